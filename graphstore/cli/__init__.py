@@ -1,0 +1,38 @@
+"""The `graphstore` command."""
+
+from typing import Any
+
+import click
+
+from graphstore.cli import inspecting, rewriting
+from graphstore.cli.terminal import showing_progress
+from graphstore.errors import Error
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with showing_progress():
+                return super().invoke(ctx)
+        except Error as error:
+            click.echo(error, err=True)
+        except MemoryError:
+            click.echo(Error("out of memory"), err=True)
+        ctx.exit(1)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[*rewriting.COMMANDS, *inspecting.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(package_name="graphstore-ir", prog_name="graphstore")
+def commands() -> None:
+    """MLIR programs as a graph in Kùzu: query them with Cypher, transform them, and analyse them.
+
+    A SOURCE is a store or an MLIR file. Exit status: 0 done, 1 bad input or a failed pass, 2 bad usage.
+    """
+
+
+def main() -> None:
+    commands(prog_name="graphstore")

@@ -1,0 +1,1 @@
+"""What the graph says beyond the tables' own columns, computed from them."""

@@ -1,0 +1,1 @@
+"""The graph in Kùzu: its schema, loading it from the tables, running Cypher on it, and the store file."""

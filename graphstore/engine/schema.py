@@ -1,0 +1,130 @@
+"""The graph's tables. A change here that an older release would misread needs a new FORMAT and a migration."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+FORMAT = 1
+FORMAT_TABLE = "Graphstore"
+
+INT, STRING, INTS, BOOL = "INT64", "STRING", "INT64[]", "BOOL"
+
+
+class Property(NamedTuple):
+    type: str
+    meaning: str
+    unknown: int = 0
+    """What the graph holds for an unknown integer. Kùzu joins NULLs wrongly, so it holds none."""
+
+
+class Node(NamedTuple):
+    meaning: str
+    properties: Mapping[str, Property]
+
+
+class Edge(NamedTuple):
+    source: str
+    target: str
+    meaning: str
+    properties: Mapping[str, Property] = {}
+
+
+def _node(meaning: str, **properties: Property) -> Node:
+    return Node(meaning, {"id": Property(INT, "unique in this table; changes when the store does"), **properties})
+
+
+def _index(meaning: str) -> dict[str, Property]:
+    return {"index": Property(INT, meaning)}
+
+
+NODES: Mapping[str, Node] = {
+    "Program": _node(
+        "one MLIR file",
+        name=Property(STRING, "the file's name up to its first dot, unless another was given"),
+        source=Property(STRING, "the path that it was read from"),
+        checksum=Property(INT, "CRC-32 of the text that was read"),
+    ),
+    "Op": _node(
+        "an operation",
+        name=Property(STRING, "such as tf.Conv2D"),
+        dialect=Property(STRING, "the name up to its first dot"),
+        program=Property(STRING, "the name of its program"),
+        func=Property(STRING, "the innermost symbol, other than a module, that is it or holds it"),
+        parent=Property(INT, "the id of the op that holds it; -1 for a program's module", -1),
+        block=Property(INT, "the id of the block that holds it; -1 for a program's module", -1),
+        position=Property(INT, "in its block, from 0"),
+        pre=Property(INT, "its place among all ops, in the order of the text"),
+        last=Property(INT, "the greatest pre of it and the ops nested in it"),
+        line=Property(INT, "in the source, from 1"),
+        col=Property(INT, "where its statement starts in that line, from 1"),
+        location=Property(STRING, "its loc(...), as written"),
+        scope=Property(STRING, "the name in its location, such as block1/conv/Conv2D"),
+        device=Property(STRING, "its device attribute, or that of the tf_device.launch around it"),
+    ),
+    "Value": _node(
+        "a result or a block argument",
+        name=Property(STRING, "such as %x or %0#1; empty if the text doesn't name it"),
+        type=Property(STRING, "as printed, with aliases expanded"),
+        index=Property(INT, "among its op's results or its block's arguments, from 0"),
+        op=Property(INT, "the id of the op that defines it; -1 for an argument", -1),
+        block=Property(INT, "the id of the block that it is an argument of; -1 for a result", -1),
+        dtype=Property(STRING, "the element type"),
+        rank=Property(INT, "-1 if unknown", -1),
+        shape=Property(INTS, "with -1 for a dynamic dimension"),
+        bytes=Property(INT, "0 if unknown; elements under 8 bits are packed, but an i1 takes a byte"),
+        location=Property(STRING, "an argument's loc(...), as written"),
+    ),
+    "Block": _node(
+        "a list of ops",
+        index=Property(INT, "in its region, from 0"),
+        region=Property(INT, "the id of that region"),
+        name=Property(STRING, "its label, such as ^bb1"),
+    ),
+    "Region": _node(
+        "a list of blocks",
+        index=Property(INT, "in its op, from 0"),
+        op=Property(INT, "the id of that op"),
+    ),
+    "Attr": _node(
+        "an attribute or property, shared by the ops of one program that have it",
+        name=Property(STRING, "such as strides"),
+        value=Property(
+            STRING, "as printed, with aliases expanded; a constant over 1 KiB has a digest for its elements"
+        ),
+        text=Property(STRING, "a string's text, a symbol's name, or an enum's case"),
+        int=Property(INT, "an integer or splat; a boolean as 0 or 1"),
+        ints=Property(INTS, "an array of integers, a shape, or an integer constant of up to 1,024 elements"),
+        property=Property(BOOL, "whether the generic form prints it in <{...}>"),
+    ),
+    "Constant": _node(
+        "the whole of a large constant; its id is that of its Attr",
+        value=Property(STRING, "as printed"),
+    ),
+    "Definition": _node(
+        "what a file says outside its ops",
+        program=Property(STRING, "the name of its program"),
+        kind=Property(STRING, "leading alias, trailing alias, resources, or spelling"),
+        name=Property(STRING, "an alias's name, or the type or attribute that a spelling is for"),
+        text=Property(STRING, "as written"),
+    ),
+}
+
+EDGES: Mapping[str, Edge] = {
+    "HAS_ROOT": Edge("Program", "Op", "its module"),
+    "HAS_REGION": Edge("Op", "Region", "nesting"),
+    "HAS_BLOCK": Edge("Region", "Block", "nesting"),
+    "CONTAINS": Edge("Block", "Op", "nesting"),
+    "DEFINES": Edge("Op", "Value", "a result"),
+    "HAS_ARG": Edge("Block", "Value", "an argument"),
+    "USES": Edge("Op", "Value", "an operand", _index("which operand, from 0")),
+    "HAS_ATTR": Edge("Op", "Attr", "an attribute or property"),
+    "BRANCHES_TO": Edge("Op", "Block", "a successor", _index("which successor, from 0")),
+    "REFERS_TO": Edge("Op", "Op", "a symbol use, such as from a call to its callee"),
+    "FEEDS": Edge(
+        "Op",
+        "Op",
+        "producer to consumer of a data operand, through islands",
+        _index("which operand of the consumer"),
+    ),
+    "CONTROLS": Edge("Op", "Op", "producer to consumer of a control token; an island of one op is that op"),
+    "DEPENDS_ON": Edge("Op", "Op", "to each op of its block whose result it, or anything nested in it, uses"),
+}

@@ -1,0 +1,232 @@
+"""The graph's node and edge tables as frames, built from the IR's tables a column at a time.
+
+These frames have real nulls; `for_kuzu` replaces them.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from graphstore.derived import attributes, dataflow, places
+from graphstore.derived.symbols import references
+from graphstore.derived.types import Shaped, shaped
+from graphstore.engine import schema
+from graphstore.ir.arrays import (
+    NONE,
+    Ints,
+    Mask,
+    arange,
+    codes,
+    distinct,
+    firsts,
+    gather,
+    intern,
+    ints,
+    lookup,
+    where,
+)
+from graphstore.ir.tables import Tables
+
+_POLARS_TYPES: Mapping[str, pl.DataType] = {
+    schema.INT: pl.Int64(),
+    schema.STRING: pl.String(),
+    schema.INTS: pl.List(pl.Int64),
+    schema.BOOL: pl.Boolean(),
+}
+_Columns = Mapping[str, Callable[[], pl.Series | Ints]]
+
+
+class Views:
+    def __init__(self, tables: Tables, attribute_names: frozenset[str] | None = None) -> None:
+        self._tables = tables
+        self._attributes = tables.attributes
+        if attribute_names is not None:
+            self._attributes = tables.attributes.filter(pl.col("name").is_in(list(attribute_names)))
+
+    def everything(self) -> dict[str, pl.DataFrame]:
+        return {label: self.nodes(label) for label in schema.NODES} | {
+            label: self.edges(label) for label in schema.EDGES
+        }
+
+    def nodes(self, label: str, columns: Iterable[str] | None = None) -> pl.DataFrame:
+        properties = schema.NODES[label].properties
+        stored, live, derived = self._node_sources[label]()
+        frame = {}
+        for name in columns or properties:
+            column = pl.Series(
+                derived[name]() if name in derived else arange(len(stored)) if name == "id" else stored[name]
+            )
+            if properties[name].unknown == NONE:
+                column = column.set(column == NONE, None)
+            frame[name] = column.cast(_POLARS_TYPES[properties[name].type])
+        return pl.DataFrame(frame) if live is None or live.all() else pl.DataFrame(frame).filter(live)
+
+    def edges(self, label: str) -> pl.DataFrame:
+        """With the columns `from` and `to`, then any properties."""
+        return self._edge_sources[label]().cast(pl.Int64)
+
+    @property
+    def _node_sources(self) -> Mapping[str, Callable[[], tuple[pl.DataFrame, Mask | None, _Columns]]]:
+        """For each label: the table that its nodes are rows of, which rows aren't erased, and other columns."""
+        tables = self._tables
+        return {
+            "Program": lambda: (tables.programs, None, {}),
+            "Op": lambda: (tables.ops, tables.layout.live, self._op_columns()),
+            "Value": lambda: (tables.values, self._live_values, self._value_columns()),
+            "Block": lambda: (tables.blocks, self._live_blocks, {"name": lambda: tables.blocks["label"]}),
+            "Region": lambda: (tables.regions, self._live_regions, {}),
+            "Attr": lambda: (self._attr_nodes, None, self._attr_columns()),
+            "Constant": self._constants,
+            "Definition": lambda: (
+                tables.definitions,
+                None,
+                {"program": lambda: self._program_names(ints(tables.definitions, "program"))},
+            ),
+        }
+
+    def _program_names(self, programs: Ints) -> pl.Series:
+        return gather(self._tables.programs["name"], programs)
+
+    def _op_columns(self) -> _Columns:
+        tables, layout = self._tables, self._tables.layout
+
+        def dialects() -> pl.Series:
+            ids, names = distinct(tables.ops["name"])
+            return names.str.extract(r"^([^.]*)").gather(ids)
+
+        return {
+            "dialect": dialects,
+            "program": lambda: self._program_names(layout.program),
+            "func": lambda: places.functions(tables),
+            "parent": lambda: layout.parent,
+            "pre": lambda: layout.pre,
+            "last": lambda: layout.last,
+            "col": lambda: tables.ops["column"],
+            "scope": lambda: places.scopes(tables),
+            "device": lambda: places.devices(tables),
+        }
+
+    def _value_columns(self) -> _Columns:
+        values = self._tables.values
+
+        def names() -> pl.Series:
+            op, index, member = (ints(values, column) for column in ("op", "index", "member"))
+            later = where(member > 0)
+            leaders = self._tables.op_results.nth(op[later], index[later] - member[later])
+            grouped = np.union1d(later, leaders[leaders != NONE])
+            texts = values["name"].cast(pl.String)
+            return texts.scatter(
+                grouped, texts.gather(grouped) + "#" + values["member"].gather(grouped).cast(pl.String)
+            )
+
+        return {
+            "name": names,
+            "dtype": lambda: _field(*self._shapes, "dtype", schema.STRING),
+            "rank": lambda: _field(*self._shapes, "rank", schema.INT),
+            "shape": lambda: _field(*self._shapes, "shape", schema.INTS),
+            "bytes": lambda: _field(*self._shapes, "bytes", schema.INT),
+        }
+
+    @cached_property
+    def _shapes(self) -> tuple[Ints, list[Shaped]]:
+        ids, types = distinct(self._tables.values["type"])
+        return ids, list(map(shaped, types))
+
+    @cached_property
+    def _attr_ids(self) -> Ints:
+        """By attribute row: its node. Programs share none, so that each can be replaced alone."""
+        found = self._attributes
+        name = codes(found["name"]) * 2 + found["property"].to_numpy()
+        return intern(self._tables.layout.program[ints(found, "op")], name, codes(found["value"]))
+
+    @cached_property
+    def _attr_nodes(self) -> pl.DataFrame:
+        return self._attributes[firsts(self._attr_ids)]
+
+    @cached_property
+    def _large(self) -> Ints:
+        values = self._attr_nodes["value"]
+        long = where((values.cat.len_bytes() > attributes.LONGEST_INLINE_CONSTANT).to_numpy())
+        return long[[attributes.is_large(value) for value in values.gather(long)]] if len(long) else long
+
+    def _attr_columns(self) -> _Columns:
+        def values() -> pl.Series:
+            texts = self._attr_nodes["value"].cast(pl.String)
+            return texts.scatter(self._large, [attributes.abbreviated(text) for text in texts.gather(self._large)])
+
+        return {
+            "value": values,
+            "text": lambda: _field(*self._decoded, "text", schema.STRING),
+            "int": lambda: _field(*self._decoded, "integer", schema.INT),
+            "ints": lambda: _field(*self._decoded, "integers", schema.INTS),
+        }
+
+    @cached_property
+    def _decoded(self) -> tuple[Ints, list[attributes.Decoded]]:
+        ids, values = distinct(self._attr_nodes["value"])
+        return ids, list(map(attributes.decode, values))
+
+    def _constants(self) -> tuple[pl.DataFrame, None, _Columns]:
+        return self._attr_nodes[self._large], None, {"id": lambda: self._large}
+
+    @property
+    def _live_regions(self) -> Mask:
+        return self._tables.layout.live[ints(self._tables.regions, "op")]
+
+    @property
+    def _live_blocks(self) -> Mask:
+        return self._tables.layout.live[self._tables.block_owner]
+
+    @cached_property
+    def _live_values(self) -> Mask:
+        return lookup(self._tables.layout.live, self._tables.value_owner, False)
+
+    @property
+    def _edge_sources(self) -> Mapping[str, Callable[[], pl.DataFrame]]:
+        tables = self._tables
+        return {
+            "HAS_ROOT": lambda: pl.DataFrame({"from": arange(len(tables.programs)), "to": tables.programs["root"]}),
+            "HAS_REGION": lambda: _owning(tables.regions, "op", self._live_regions),
+            "HAS_BLOCK": lambda: _owning(tables.blocks, "region", self._live_blocks),
+            "CONTAINS": lambda: _owning(tables.ops, "block", tables.layout.live),
+            "DEFINES": lambda: _owning(tables.values, "op", self._live_values),
+            "HAS_ARG": lambda: _owning(tables.values, "block", self._live_values),
+            "USES": lambda: _pointing(tables.uses, "value", self._live_values),
+            "HAS_ATTR": lambda: pl.DataFrame({"from": self._attributes["op"], "to": self._attr_ids}),
+            "BRANCHES_TO": lambda: _pointing(tables.successors, "block", self._live_blocks),
+            "REFERS_TO": lambda: (
+                references(tables)
+                .filter(pl.col("target") != NONE)
+                .select(**{"from": "op", "to": "target"})
+                .unique(maintain_order=True)
+            ),
+            "FEEDS": lambda: dataflow.feeds(tables),
+            "CONTROLS": lambda: dataflow.controls(tables),
+            "DEPENDS_ON": lambda: dataflow.depends_on(tables),
+        }
+
+
+def _field(ids: Ints, records: list[Any], name: str, type: str) -> pl.Series:
+    return pl.Series([getattr(record, name) for record in records], dtype=_POLARS_TYPES[type]).gather(ids)
+
+
+def _owning(table: pl.DataFrame, owner: str, live: Mask) -> pl.DataFrame:
+    rows = where(live & (ints(table, owner) != NONE))
+    return pl.DataFrame({"from": ints(table, owner)[rows], "to": rows})
+
+
+def _pointing(table: pl.DataFrame, target: str, live: Mask) -> pl.DataFrame:
+    return table.select(**{"from": "op", "to": target, "index": "index"}).filter(live[ints(table, target)])
+
+
+def for_kuzu(label: str, nodes: pl.DataFrame) -> pl.DataFrame:
+    properties = schema.NODES[label].properties
+    blanks = {schema.STRING: pl.lit(""), schema.INTS: pl.lit([], _POLARS_TYPES[schema.INTS])}
+    return nodes.with_columns(
+        pl.col(column.name).fill_null(blanks.get(properties[column.name].type, properties[column.name].unknown))
+        for column in nodes
+        if column.null_count()
+    )

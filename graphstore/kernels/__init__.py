@@ -1,0 +1,1 @@
+"""Sequential and recursive algorithms. Each takes integer arrays and returns a plan for steps to apply."""

@@ -1,0 +1,6 @@
+"""What a pass is, and running pipelines of them."""
+
+from graphstore.passes.base import Pass, option
+from graphstore.passes.context import Context
+
+__all__ = ["Context", "Pass", "option"]

@@ -1,0 +1,36 @@
+import dataclasses
+import inspect
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+if TYPE_CHECKING:
+    from graphstore.passes.context import Context
+
+T = TypeVar("T")
+
+
+@dataclasses.dataclass(frozen=True)
+class Pass:
+    """A frozen dataclass whose fields are its options, and whose docstring is its help."""
+
+    name: ClassVar[str]
+    anchor: ClassVar[str | None] = None
+    """The op that it runs on, such as `func.func`; None for any."""
+    triggers: ClassVar[tuple[str, ...]] = ()
+    """Where none of these ops is present, the pass has nothing to do and is skipped."""
+
+    def run(self, ir: "Context") -> None:
+        raise NotImplementedError
+
+    @classmethod
+    def help(cls) -> str:
+        return inspect.getdoc(cls) or ""
+
+    @classmethod
+    def options(cls) -> dict[str, dataclasses.Field[Any]]:
+        """By the names that a pipeline gives them."""
+        return {field.name.replace("_", "-"): field for field in dataclasses.fields(cls)}
+
+
+def option(default: T, help: str) -> T:
+    """A field of a pass: a bool, an int, a str, or a tuple of str for a list."""
+    return dataclasses.field(default=default, metadata={"help": help})

@@ -1,0 +1,58 @@
+"""What a pass runs with: the IR to query and edit, and the part of it that the pass was asked to run on."""
+
+from functools import reduce
+from operator import or_
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from graphstore import queries
+from graphstore.engine.graph import Graph
+from graphstore.engine.needs import Needs, needs_of
+from graphstore.engine.tokens import Cypher
+from graphstore.ir.arrays import Ints, ints, where
+from graphstore.kernels.nesting import nesting_depths
+from graphstore.steps import Editor
+
+
+class Context(Editor):
+    def __init__(self, graph: Graph, anchors: Ints) -> None:
+        super().__init__(graph.tables)
+        self.anchors = anchors
+        """The ops that the pass runs on."""
+        self._graph = graph
+        self._expected = Needs()
+
+    def expect(self, *names: str | Cypher) -> None:
+        """Names the queries that come next, so that one load of the graph serves them all."""
+        needs = reduce(or_, (needs_of(_cypher(name)) for name in names))
+        self._expected = Needs(frozenset(), needs.properties, needs.attribute_names)
+
+    def query(self, name: str | Cypher, **parameters: Any) -> pl.DataFrame:
+        """Runs a query from the `queries` folder, or any other, on the IR as the steps so far have left it."""
+        cypher = _cypher(name)
+        self._graph.follow(self.tables)
+        return self._graph.query(cypher, parameters, self._expected).frame()
+
+    def find(self, name: str | Cypher, **parameters: Any) -> pl.DataFrame:
+        """The query's rows whose `op` the pass runs on, or is nested in one that it does; in the text's order."""
+        found = self.query(name, **parameters)
+        ops, layout = ints(found, "op"), self.tables.layout
+        rows = where(layout.within(self.anchors)[ops])
+        return found[rows[np.argsort(layout.pre[ops[rows]], kind="stable")]]
+
+    def has(self, *op_names: str) -> bool:
+        """Whether the pass runs on any op of these names. It costs no query."""
+        named = self.tables.named(*op_names)
+        return bool(named.any() and (named & self.tables.layout.within(self.anchors)).any())
+
+    def innermost_first(self, found: pl.DataFrame) -> list[pl.DataFrame]:
+        """The rows in batches, in none of which one `op` holds another. Mostly there is one batch."""
+        ops, layout = ints(found, "op"), self.tables.layout
+        depths = nesting_depths(layout.pre[ops], layout.last[ops])
+        return [found.filter(depths == depth) for depth in range(depths.max(initial=-1), -1, -1)]
+
+
+def _cypher(name: str | Cypher) -> Cypher:
+    return queries.named(name) if isinstance(name, str) else name

@@ -1,0 +1,24 @@
+"""What a pipeline did."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class PassReport:
+    name: str
+    ops_before: int
+    ops_after: int
+    changes: Mapping[str, int]
+    """Counts by kind of edit, such as "ops erased"."""
+    seconds: float
+
+    @property
+    def changed(self) -> bool:
+        return bool(self.changes)
+
+    def __str__(self) -> str:
+        if not self.changes:
+            return f"{self.name}: no change"
+        edits = ", ".join(f"{count:,} {kind}" for kind, count in self.changes.items())
+        return f"{self.name}: {self.ops_before:,} -> {self.ops_after:,} ops ({edits})"

@@ -1,0 +1,39 @@
+"""The only ways that a pass changes the IR.
+
+Each step takes an `Editor` and a frame with a row for each edit, and makes all the edits at once. Ids stay
+valid from step to step. A step that places ops reads these columns:
+
+    anchor, side   next to this op: "before" (the default) or "after"
+    block, side    or else in this block: at its "start" or "end" (the default)
+    rank           the order of those that go to one place; by default, that of the rows
+"""
+
+from graphstore.steps.attributes import remove_attributes, rename, set_attributes
+from graphstore.steps.copying import clone, insert
+from graphstore.steps.editor import Editor
+from graphstore.steps.operands import append_operands, erase_operands, replace_uses, set_operands
+from graphstore.steps.placement import erase, move
+from graphstore.steps.regions import inline_region, wrap, yield_values
+from graphstore.steps.values import add_arguments, add_results, erase_values, set_types
+
+__all__ = [
+    "Editor",
+    "add_arguments",
+    "add_results",
+    "append_operands",
+    "clone",
+    "erase",
+    "erase_operands",
+    "erase_values",
+    "inline_region",
+    "insert",
+    "move",
+    "remove_attributes",
+    "rename",
+    "replace_uses",
+    "set_attributes",
+    "set_operands",
+    "set_types",
+    "wrap",
+    "yield_values",
+]

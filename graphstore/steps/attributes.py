@@ -1,0 +1,100 @@
+"""Steps that change an op's name and attributes."""
+
+import numpy as np
+import polars as pl
+
+from graphstore.facts import Trait, facts_of
+from graphstore.ir.arrays import (
+    NONE,
+    Ints,
+    Texts,
+    codes,
+    distinct,
+    find,
+    firsts,
+    intern,
+    ints,
+    lookup,
+    mask_of,
+    pair,
+    where,
+)
+from graphstore.ir.tables import TEXT, Tables, rows
+from graphstore.steps.editor import Editor, appended, with_cells
+from graphstore.syntax import canonical
+from graphstore.syntax.parser import parse_attribute
+from graphstore.syntax.scanner import ParseError
+
+
+def set_attributes(editor: Editor, attributes: pl.DataFrame) -> None:
+    """Gives each `op` the attribute `name`, with a `value` that is MLIR text. A later row overrides an earlier."""
+    tables = editor.tables
+    attributes = attributes.filter(pl.struct("op", "name").is_last_distinct())
+    ops, names = ints(attributes, "op"), _keys(attributes["name"])
+    values = respelled(tables, ops, attributes["value"])
+    existing = _rows_of(tables, ops, names)
+    changed = lookup(codes(tables.attributes["value"]), existing) != codes(values)
+    if not changed.any():
+        return
+    was_property = lookup(tables.attributes["property"].to_numpy(), existing, False)
+    added = rows("attributes", op=ops, name=names, value=values, property=was_property).filter(changed)
+    kept = tables.attributes.filter(~mask_of(existing[changed], len(tables.attributes) + 1)[:-1])
+    editor.update("attributes set", len(added), attributes=appended(kept, _sorted_out(tables, added)))
+
+
+def remove_attributes(editor: Editor, attributes: pl.DataFrame) -> None:
+    """Takes the attribute `name` from each `op` that has it."""
+    tables = editor.tables
+    existing = _rows_of(tables, ints(attributes, "op"), _keys(attributes["name"]))
+    removed = mask_of(existing[existing != NONE], len(tables.attributes))
+    if removed.any():
+        editor.update("attributes removed", int(removed.sum()), attributes=tables.attributes.filter(~removed))
+
+
+def rename(editor: Editor, ops: pl.DataFrame) -> None:
+    """Makes each `op` one of another `name`, with the same operands, results, attributes and regions."""
+    ids, names = ints(ops, "op"), ops["name"].cast(pl.String)
+    if len(odd := ops.filter(~names.str.contains(r"^[A-Za-z_][A-Za-z0-9_$]*\.[A-Za-z0-9_$.]+$"))):
+        raise editor.tables.error(odd.item(0, "op"), f"can't be renamed {odd.item(0, 'name')!r}, which is no op name")
+    if changed := int((editor.tables.ops["name"].gather(ids).cast(pl.String) != names).sum()):
+        tables = editor.tables.replace(ops=with_cells(editor.tables.ops, ids, name=names))
+        theirs = mask_of(ids, len(tables.ops))[ints(tables.attributes, "op")]
+        attributes = appended(tables.attributes.filter(~theirs), _sorted_out(tables, tables.attributes.filter(theirs)))
+        editor.update("ops renamed", changed, ops=tables.ops, attributes=attributes)
+
+
+def respelled(tables: Tables, ops: Ints, texts: pl.Series) -> pl.Series:
+    """Types or attributes meant for these ops, in the spelling that the tables hold."""
+    ids, unique = distinct(texts)
+    parsed = []
+    for text, op in zip(unique, ops[firsts(ids)], strict=True):
+        try:
+            parsed.append(parse_attribute(text or ""))
+        except ParseError as error:
+            raise tables.error(op, f"can't be given {(text or '')[:80]!r}: {error.message}") from None
+    return pl.Series(parsed, dtype=TEXT).gather(ids)
+
+
+def _keys(names: pl.Series) -> pl.Series:
+    ids, unique = distinct(names)
+    return pl.Series([canonical.bare_or_quoted(canonical.quote(name)) for name in unique], dtype=TEXT).gather(ids)
+
+
+def _rows_of(tables: Tables, ops: Ints, names: pl.Series) -> Ints:
+    candidates = where(tables.attributes["name"].is_in(names.unique().implode()).to_numpy())
+    keys = pair(ints(tables.attributes, "op")[candidates], codes(tables.attributes["name"])[candidates])
+    order = np.argsort(keys, kind="stable")
+    return lookup(candidates[order], find(keys[order], pair(ops, codes(names))))
+
+
+def _sorted_out(tables: Tables, attributes: pl.DataFrame) -> pl.DataFrame:
+    """The attributes, marked as properties or not where their ops' facts say which they are."""
+    op_names, names = Texts(tables.ops["name"].gather(attributes["op"])), Texts(attributes["name"])
+    marked = attributes["property"].to_numpy()
+    ids = intern(op_names.codes, names.codes * 2 + marked)
+
+    def is_property(row: int) -> bool:
+        facts = facts_of(op_names[row])
+        return bool(marked[row]) if Trait.UNREGISTERED in facts.traits else names[row] in facts.properties
+
+    return attributes.with_columns(property=np.array([*map(is_property, firsts(ids))], dtype=bool)[ids])

@@ -1,0 +1,66 @@
+"""Steps that put ops into a region and take them out of one. To merge regions, wrap their ops and inline those."""
+
+import numpy as np
+import polars as pl
+
+from graphstore.ir.arrays import NONE, Ints, full, ints, lookup, mask_of, where
+from graphstore.steps.editor import Editor, Ids
+from graphstore.steps.operands import append_operands, replace_uses
+from graphstore.steps.placement import erase, move
+from graphstore.steps.values import add_results
+
+
+def wrap(editor: Editor, members: pl.DataFrame, *, yield_unused: bool = False) -> None:
+    """Moves each `op` into its `holder`, ahead of the terminator, in the order of `rank` or of the rows.
+
+    The holder yields those of their results that are used outside it, or with `yield_unused` all.
+    """
+    if "rank" in members.columns:
+        members = members.sort("rank", maintain_order=True)
+    move(editor, members.select("op", anchor=editor.terminators(members["holder"])))
+    tables = editor.tables
+    results = editor.results(members["op"])
+    holders = np.repeat(ints(members, "holder"), tables.op_results.counts[ints(members, "op")])
+    results = results.select("value", op=holders)
+    yield_values(editor, results if yield_unused else results.filter(_used_outside(editor, results)))
+
+
+def _used_outside(editor: Editor, values: pl.DataFrame) -> np.ndarray:
+    tables = editor.tables
+    holder = full(len(tables.values))
+    holder[ints(values, "value")] = ints(values, "op")
+    used, user = ints(tables.uses, "value"), ints(tables.uses, "op")
+    uses = where(holder[used] != NONE)
+    outside = uses[~tables.layout.contains(holder[used[uses]], user[uses])]
+    return mask_of(used[outside], len(tables.values))[ints(values, "value")]
+
+
+def yield_values(editor: Editor, values: pl.DataFrame) -> Ints:
+    """Makes each `value` one more result of the `op` whose region defines it, which its users outside now use.
+
+    The results follow those that the terminator already gives, so an island's control stays last.
+    """
+    tables, ops = editor.tables, ints(values, "op")
+    terminators, inner = editor.terminators(ops), tables.values[ints(values, "value")]
+    results = add_results(editor, inner.select("type", op=ops, index=tables.op_uses.counts[terminators]))
+    replace_uses(editor, values.select("value", by=results, outside="op"))
+    append_operands(editor, values.select("value", op=terminators))
+    return results
+
+
+def inline_region(editor: Editor, ops: Ids, region: int = 0) -> None:
+    """Replaces each op by the ops in the one block of its region, and its results by what that block yields.
+
+    The block's arguments, and any results beyond those yielded, must be replaced by the end of the pass.
+    None of the ops may hold another.
+    """
+    tables, ops = editor.tables, np.asarray(ops)
+    if len(several := ops[lookup(tables.region_blocks.counts, tables.op_regions.nth(ops, region)) != 1]):
+        raise tables.error(several[0], "can be inlined only if its region is one block")
+    blocks, terminators = tables.entry_block(ops, region), editor.terminators(ops, region)
+    results = editor.results(ops)
+    yielded = tables.operand(np.repeat(terminators, tables.op_results.counts[ops]), ints(results, "index"))
+    replace_uses(editor, results.select("value", by=yielded).filter(yielded != NONE))
+    inner = pl.DataFrame({"op": tables.block_ops.of(blocks), "anchor": np.repeat(ops, tables.block_ops.counts[blocks])})
+    move(editor, inner.filter(~mask_of(terminators, len(tables.ops))[ints(inner, "op")]))
+    erase(editor, ops)

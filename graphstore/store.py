@@ -1,0 +1,187 @@
+"""The Python API.
+
+A query on a store file needs little of the package, so methods import the rest when they run.
+"""
+
+import dataclasses
+import fnmatch
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from graphstore import queries
+from graphstore.backends import InMemory, OnDisk
+from graphstore.engine.database import Result
+from graphstore.engine.storefile import is_kuzu_file
+from graphstore.engine.tokens import Cypher
+from graphstore.errors import Error
+from graphstore.reports import PassReport
+from graphstore.sources import Source
+from graphstore.stats import stats_query
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from graphstore.ir.tables import Tables
+
+PathLike = str | os.PathLike[str]
+
+
+class Store:
+    """A set of MLIR programs and their graph. Made by `read`, `parse` and `open`.
+
+    A method that raises `Error` has changed nothing.
+    """
+
+    def __init__(self, backend: InMemory | OnDisk) -> None:
+        self._backend = backend
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<graphstore.Store {self.path or 'in memory'}: {', '.join(self.programs) or 'empty'}>"
+
+    def close(self) -> None:
+        """Frees what Kùzu holds. The store can still be used, and then loads it again."""
+        self._backend.close()
+
+    @property
+    def path(self) -> Path | None:
+        return self._backend.path
+
+    @property
+    def programs(self) -> list[str]:
+        """Their names, in the order that they were loaded."""
+        if isinstance(self._backend, InMemory):
+            return self._backend.tables().programs["name"].to_list()
+        return [name for (name,) in self.execute("MATCH (p:Program) RETURN p.name ORDER BY p.id").rows()]
+
+    def query(self, query: PathLike, parameters: Mapping[str, Any] | None = None) -> "pl.DataFrame":
+        """Runs Cypher text, a named query, or a `.cypher` file. `parameters` gives each `$name` its value."""
+        return self.execute(query, parameters).frame()
+
+    def execute(self, query: PathLike, parameters: Mapping[str, Any] | None = None) -> Result:
+        """Like `query`, without importing Polars: has `columns` and `rows()`, until the store is next used."""
+        return self._backend.query(_cypher(query), parameters or {})
+
+    def stats(self, by: str = "name") -> "pl.DataFrame":
+        """The `count` of ops for each `name`: an op's name, or its dialect, program, func, device or scope."""
+        return self.query(stats_query(by))
+
+    def transform(self, pipeline: str, *, program: str = "*", dry_run: bool = False) -> list[PassReport]:
+        """Runs a pipeline on the programs whose names match a glob, and reports what each pass changed."""
+        from graphstore.ir.combine import replace_programs, select
+        from graphstore.passes.pipeline import parse_pipeline
+        from graphstore.passes.runner import run_pipeline
+
+        stages = parse_pipeline(pipeline)
+        with self._backend.writing():
+            tables = self._backend.tables()
+            transformed, reports = run_pipeline(select(tables, _matching(tables, program)), stages)
+            if any(report.changed for report in reports) and not dry_run:
+                self._backend.replace(replace_programs(tables, transformed))
+        return reports
+
+    def load(self, *paths: PathLike, name: str | None = None, replace: bool = False) -> list[str]:
+        """Adds MLIR files, or all those in folders, and returns the programs' names.
+
+        A name that is in the store already is refused, unless `replace` is given.
+        """
+        from graphstore.ir.combine import replace_programs
+
+        added = _read_tables(paths, name)
+        names: list[str] = added.programs["name"].to_list()
+        with self._backend.writing():
+            if not replace and (taken := sorted(set(names) & set(self.programs))):
+                raise Error(f"the store already has a program '{taken[0]}'; replace it, or give this one another name")
+            self._backend.replace(replace_programs(self._backend.tables(), added))
+        return names
+
+    def to_mlir(self, program: str | None = None, *, generic: bool = False) -> str:
+        """A program's text. Its name can be left out if the store has only one."""
+        return "".join(str(chunk, "utf-8") for chunk in self.mlir_chunks(program, generic=generic))
+
+    def mlir_chunks(self, program: str | None = None, *, generic: bool = False) -> Iterator[bytes | memoryview]:
+        """The same text in UTF-8, a few megabytes at a time."""
+        from graphstore.ir.combine import select
+        from graphstore.syntax.printer import print_program
+
+        tables = self._backend.tables()
+        names = tables.programs["name"].to_list()
+        if program not in names and (program is not None or len(names) != 1):
+            problem = "name a program" if program is None else f"there is no program '{program}'"
+            raise Error(f"{problem}; the store has {_listed(names)}")
+        return print_program(select(tables, [names.index(program or names[0])]), generic=generic)
+
+    def save(self, path: PathLike) -> None:
+        """Writes the programs as a store file. It replaces a store that is there, and refuses any other file."""
+        target = OnDisk(Path(path), create=True)
+        with target.writing():
+            target.replace(self._backend.tables())
+
+    def tables(self) -> "dict[str, pl.DataFrame]":
+        """Every node and edge table of the graph, by label, with nulls for what is unknown."""
+        from graphstore.engine.views import Views
+
+        return Views(self._backend.tables()).everything()
+
+    def export(self, folder: PathLike) -> list[Path]:
+        """Writes each of `tables()` as a Parquet file named after it, and returns their paths."""
+        from graphstore.export import export_tables
+
+        return export_tables(self.tables(), Path(folder))
+
+
+def read(*paths: PathLike, name: str | None = None) -> Store:
+    """MLIR files, or all those in folders, as a store in memory. `-` is standard input."""
+    return Store(InMemory(_read_tables(paths, name)))
+
+
+def parse(text: str, name: str = "main") -> Store:
+    """MLIR text as a store in memory."""
+    from graphstore.loading import load_sources
+
+    return Store(InMemory(load_sources([Source.of_text(name, text)])))
+
+
+def open(path: PathLike, *, create: bool = False) -> Store:
+    """A store file, which `transform` and `load` then rewrite. With `create`, the first `load` may make it."""
+    return Store(OnDisk(Path(path), create=create))
+
+
+def open_source(path: Path) -> Store:
+    """Whichever of a store and an MLIR file the path is."""
+    return open(path) if is_kuzu_file(path) else read(path)
+
+
+def _read_tables(paths: tuple[PathLike, ...], name: str | None) -> "Tables":
+    from graphstore.loading import load_sources, sources_in
+
+    sources = sources_in(map(Path, paths))
+    return load_sources(sources if name is None else (dataclasses.replace(source, program=name) for source in sources))
+
+
+def _cypher(query: PathLike) -> Cypher:
+    if isinstance(query, str) and query in queries.names():
+        return queries.named(query)
+    if isinstance(query, str) and not (query.endswith(".cypher") and "\n" not in query):
+        return Cypher(query)
+    return Cypher(Source.read(Path(query)).text(), str(query))
+
+
+def _matching(tables: "Tables", glob: str) -> list[int]:
+    names = tables.programs["name"].to_list()
+    found = [place for place, name in enumerate(names) if name == glob or fnmatch.fnmatchcase(name, glob)]
+    if not found:
+        raise Error(f"no program matches '{glob}'; the store has {_listed(names)}")
+    return found
+
+
+def _listed(names: list[str], most: int = 8) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more or "none"

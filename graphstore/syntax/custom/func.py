@@ -1,0 +1,113 @@
+from graphstore.syntax import canonical
+from graphstore.syntax.directives import (
+    ATTRIBUTES,
+    CALL_OPERANDS,
+    OPERAND,
+    TYPED_OPERANDS,
+    Dictionary,
+    Directive,
+    FunctionType,
+    Keyword,
+    Maybe,
+    OneType,
+    OperandAndResultTypes,
+    Reference,
+    ResultTypes,
+    SymbolName,
+    Syntax,
+)
+from graphstore.syntax.form import Argument, Body, Form
+from graphstore.syntax.parser import Parser
+from graphstore.syntax.writer import Writer
+
+VISIBILITY = Maybe(" ", Keyword("sym_visibility", ("public", "private", "nested")))
+
+
+class Signature(Directive):
+    """`(%name: type {attributes}, ...) -> (type {attributes}, ...)`; without a body, no names."""
+
+    def parse(self, parser: Parser, op: Form) -> None:
+        def annotated_type() -> tuple[str, str]:
+            return parser.type(), canonical.dictionary(parser.dictionary()) if parser.peek("{") else "{}"
+
+        def parameter() -> tuple[str, str]:
+            name = parser.value_name() if named else ""
+            if named:
+                parser.expect(":")
+            type, attributes = annotated_type()
+            location = parser.location()
+            if named:
+                parser.declared.append(Argument(name, type, location))
+            return type, attributes
+
+        parser.expect("(")
+        named = parser.peek("%")
+        inputs = [] if parser.peek(")") else parser.separated(parameter)
+        parser.expect(")")
+        results = []
+        if parser.accept("->"):
+            results = parser.enclosed("(", annotated_type) if parser.peek("(") else [(parser.type(), "{}")]
+        op.attributes["function_type"] = canonical.function_type(
+            [type for type, _ in inputs], [type for type, _ in results]
+        )
+        for name, annotated in (("arg_attrs", inputs), ("res_attrs", results)):
+            if any(attributes != "{}" for _, attributes in annotated):
+                op.attributes[name] = canonical.array(attributes for _, attributes in annotated)
+
+    def print(self, writer: Writer, op: Form) -> None:
+        def annotations(name: str, count: int) -> list[str]:
+            listed = canonical.elements(writer.attributes.pop(name, "[]")) or ["{}"] * count
+            spelled = {text: " " + writer.dictionary(canonical.entries(text)) for text in set(listed) - {"{}"}}
+            return [spelled.get(text, "") for text in listed]
+
+        def annotated(types: list[str], name: str) -> list[str]:
+            return [writer.type(t) + a for t, a in zip(types, annotations(name, len(types)), strict=True)]
+
+        inputs, results = canonical.signature(writer.attributes.pop("function_type"))
+        if op.regions[0].contents.blocks:
+            writer.declared = op.regions[0].arguments
+            parameters = list(map(writer.argument, writer.declared, annotations("arg_attrs", len(inputs))))
+        else:
+            parameters = annotated(inputs, "arg_attrs")
+        writer.write("(", ", ".join(parameters), ")")
+        if "res_attrs" in writer.attributes:
+            writer.write(" -> (", ", ".join(annotated(results, "res_attrs")), ")")
+        elif results:
+            writer.write(" -> ", canonical.result_list([*map(writer.type, results)]))
+
+
+class FunctionBody(Directive):
+    """Left out for a declaration, whose region is empty."""
+
+    def parse(self, parser: Parser, op: Form) -> None:
+        op.regions.append(parser.region(has_block=True) if parser.at_dictionary() else Body())
+
+    def print(self, writer: Writer, op: Form) -> None:
+        body = writer.next_region()
+        if body.contents.blocks:
+            writer.write(" ")
+            writer.region(body, has_block=True)
+        else:
+            writer.regions.append(Body())
+
+
+def function(name: str) -> Syntax:
+    return Syntax(name, VISIBILITY, " ", SymbolName("sym_name"), Signature(), Dictionary("attributes"), FunctionBody())
+
+
+def _indirect_call_types(callee: str, op: Form) -> OperandAndResultTypes:
+    inputs, results = canonical.signature(callee) if callee.startswith("(") else ([], [])
+    return [callee, *inputs], results
+
+
+SYNTAXES = [
+    function("func.func"),
+    Syntax("func.return", ATTRIBUTES, TYPED_OPERANDS),
+    Syntax("func.call", " ", Reference("callee"), CALL_OPERANDS, ATTRIBUTES, " : ", FunctionType()),
+    Syntax(
+        "func.call_indirect",
+        *(" ", OPERAND, CALL_OPERANDS, ATTRIBUTES, " : "),
+        OneType(lambda op: op.operand_types[0], _indirect_call_types),
+    ),
+    Syntax("func.constant", ATTRIBUTES, " ", Reference("value"), " : ", ResultTypes()),
+]

@@ -1,0 +1,244 @@
+"""Sorts the ops of compact tables into kinds that print alike, and builds the form of each kind."""
+
+import re
+import weakref
+from collections.abc import Callable
+from enum import IntEnum
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+import polars as pl
+
+from graphstore.ir.arrays import (
+    NONE,
+    Groups,
+    Ints,
+    Mask,
+    Texts,
+    arange,
+    codes,
+    distinct,
+    full,
+    intern,
+    ints,
+    lookup,
+    one_of,
+    where,
+)
+from graphstore.ir.tables import SPELLING, Tables
+from graphstore.syntax import canonical
+from graphstore.syntax.custom import syntaxes
+from graphstore.syntax.form import Argument, Body, Contents, Ending, Form, implied_terminator
+from graphstore.syntax.holes import BARE_ID
+from graphstore.syntax.patterns import Slot
+
+
+class Token(IntEnum):
+    """What a form holds in place of the text in which the ops of one kind differ."""
+
+    OPERAND = 0
+    ARGUMENT = 1
+    SUCCESSOR = 2
+    LOCATION = 3
+    ARGUMENT_LOCATION = 4
+    ATTRIBUTE = 5
+    REFERENCE = 6
+    SYMBOL_NAME = 7
+
+    def text(self, index: int, shift: int) -> str:
+        """Valid MLIR, so that a form can be printed and read back, from which `slot` recovers the numbers."""
+        return _TOKEN_SPELLINGS[self].format(f"t{self:d}_{index}_{shift}")
+
+
+_TOKEN_SPELLINGS = ("%{}", "%{}", "^{}", "loc(#{})", "loc(#{})", "#{}", "@{}", "{}")
+_TOKEN_NUMBERS = re.compile(r"t(\d)_(\d+)_(\d)")
+
+
+def slot(token: str) -> Slot:
+    [numbers] = _TOKEN_NUMBERS.findall(token)
+    return Slot(*map(int, numbers))
+
+
+class Kinds:
+    """Ops of one kind agree in all but their tokens, and in what ends each of their regions."""
+
+    _known: ClassVar["weakref.WeakKeyDictionary[Tables, Kinds]"] = weakref.WeakKeyDictionary()
+
+    @classmethod
+    def of(cls, tables: Tables) -> "Kinds":
+        """Kept as long as the tables are, since they are verified and then printed."""
+        if tables not in cls._known:
+            cls._known[tables] = cls(weakref.proxy(tables))
+        return cls._known[tables]
+
+    def __init__(self, tables: Tables) -> None:
+        self.tables = tables
+        self.has_syntax = tables.named(*syntaxes())
+        self._entry = tables.region_blocks.nth(arange(len(tables.regions)), 0)
+        self._ending = lookup(
+            tables.block_ops.last(arange(len(tables.blocks))),
+            tables.region_blocks.last(arange(len(tables.regions))),
+        )
+        self._has_location = tables.ops["location"].is_not_null().to_numpy()
+        self._located_values = tables.values["location"].is_not_null().to_numpy()
+        self._properties = tables.attributes["property"].to_numpy()
+        self._used_values = ints(tables.uses, "value")
+        self._names = Texts(tables.ops["name"])
+        self._types = Texts(tables.values["type"])
+        self._attribute_names = Texts(tables.attributes["name"])
+
+    @cached_property
+    def attribute_values(self) -> tuple[Ints, pl.Series]:
+        return distinct(self.tables.attributes["value"])
+
+    @cached_property
+    def _attribute_tokens(self) -> Ints:
+        """By attribute: the token that stands for its value, or NONE where a syntax may need to see it."""
+        attributes = self.tables.attributes
+        ids, values = self.attribute_values
+        spelled = self.tables.definitions.filter(pl.col("kind") == SPELLING)["name"]
+        is_open = (~values.is_in(spelled.implode()) & (values != canonical.UNIT)).to_numpy()[ids]
+        is_open = is_open & ~one_of(attributes["name"], "")
+        is_name = values.str.contains(f'^"{BARE_ID}"$').to_numpy()[ids] & one_of(attributes["name"], "sym_name")
+        is_reference = values.str.contains(f"^@{BARE_ID}$").to_numpy()[ids]
+        generic = ~self.has_syntax[ints(attributes, "op")]
+        cases = [~is_open, generic, is_name, is_reference]
+        return np.select(cases, np.array([NONE, Token.ATTRIBUTE, Token.SYMBOL_NAME, Token.REFERENCE], np.int32), NONE)
+
+    @cached_property
+    def _own(self) -> Ints:
+        """Kinds by all that is outside the op's regions."""
+        tables, tokens = self.tables, self._attribute_tokens
+        attribute_columns = [
+            self._attribute_names.codes * 2 + self._properties,
+            np.where(tokens == NONE, self.attribute_values[0], -1 - tokens),
+        ]
+        spelled_by_program = one_of(tables.definitions["kind"], SPELLING).any()
+        return intern(
+            self._names.codes * 2 + self._has_location,
+            tables.op_uses.intern([self._types.codes[self._used_values]]),
+            tables.op_results.intern([self._types.codes]),
+            tables.op_attributes.intern(attribute_columns),
+            *([tables.op_successors.counts] if len(tables.successors) else []),
+            *([tables.layout.program] if spelled_by_program else []),
+        )
+
+    @cached_property
+    def outline(self) -> Ints:
+        """By op: its kind."""
+        tables = self.tables
+        arguments = tables.block_arguments.intern([self._types.codes * 2 + self._located_values])
+        regions = [
+            np.minimum(tables.region_blocks.counts, 2) * 2 + self._labelled,
+            lookup(arguments, self._entry),
+            lookup(self._own, self._ending),
+        ]
+        return intern(self._own, tables.op_regions.intern(regions))
+
+    @cached_property
+    def _labelled(self) -> Mask:
+        tables = self.tables
+        return lookup((tables.block_arguments.counts > 0) | (tables.block_ops.counts == 0), self._entry, False)
+
+    @cached_property
+    def wraps(self) -> Mask:
+        """By op: whether it holds only one op and a bare terminator of its results, all from one place."""
+        tables, layout = self.tables, self.tables.layout
+        ops = where(self.has_syntax & (tables.op_regions.counts == 1))
+        region = tables.op_regions.nth(ops, 0)
+        ops = ops[
+            (tables.region_blocks.counts[region] == 1) & (lookup(tables.block_ops.counts, self._entry[region]) == 2)
+        ]
+        wrapped, terminator = ops + 1, layout.last[ops + 1] + 1
+        place = np.where(self._has_location, codes(tables.ops["location"]), -1 - ints(tables.ops, "line"))
+        handed_on = ints(tables.values, "op")[self._used_values]
+        users = ints(tables.uses, "op")
+        strays = (lookup(layout.last + 1, handed_on) != users) | (
+            ints(tables.values, "index")[self._used_values] != ints(tables.uses, "index")
+        )
+        cluttered = np.zeros(len(tables.ops), dtype=bool)
+        cluttered[users[strays]] = True
+        for table in (tables.attributes, tables.regions, tables.successors):
+            cluttered[ints(table, "op")] = True
+        fits = ~cluttered[terminator] & (tables.op_uses.counts[terminator] == tables.op_results.counts[wrapped])
+        fits &= (place[wrapped] == place[ops]) & (place[terminator] == place[ops])
+        fits &= tables.op_results.counts[terminator] == 0
+        wraps = np.zeros(len(tables.ops), dtype=bool)
+        wraps[ops[fits]] = True
+        wraps[wrapped[fits]] = False
+        return wraps
+
+    @cached_property
+    def with_wrapped(self) -> Ints:
+        """By op: its kind, told apart also by the op that it wraps."""
+        wrapped = full(len(self.outline))
+        wrappers = where(self.wraps)
+        wrapped[wrappers] = self.outline[wrappers + 1]
+        return intern(self.outline, wrapped)
+
+    @cached_property
+    def arguments(self) -> Groups:
+        """By op: the arguments of the first block of each of its regions."""
+        tables = self.tables
+        entries = self._entry[tables.op_regions.rows]
+        values = tables.block_arguments.of(entries[entries != NONE])
+        grouped = Groups.by_row(tables.value_owner[values], len(tables.ops))
+        return Groups(grouped.starts, values)
+
+    def form(self, op: int, mark: Callable[[str], str] = str, *, wrapped: bool = False, shift: int = 0) -> Form:
+        """The form of an op, with each token passed through `mark`, and if `wrapped`, with any op it wraps."""
+        tables = self.tables
+
+        def token(kind: Token, index: int = 0) -> str:
+            return mark(kind.text(index, shift))
+
+        operand_types = self._operand_types(op)
+        form = Form(
+            name=self._names[op],
+            operands=[token(Token.OPERAND, index) for index in range(len(operand_types))],
+            operand_types=operand_types,
+            result_types=self._types.at(tables.op_results[op]),
+            successors=[token(Token.SUCCESSOR, index) for index in range(tables.op_successors.counts[op])],
+            location=mark(Token.LOCATION.text(0, 0)) if self._has_location[op] else None,
+        )
+        for index, row in enumerate(tables.op_attributes[op].tolist()):
+            name, value, is_property = self._attribute(row)
+            if (kind := self._attribute_tokens[row]) != NONE:
+                value = f'"{token(Token(kind), index)}"' if kind == Token.SYMBOL_NAME else token(Token(kind), index)
+            (form.properties if is_property else form.attributes)[name] = value
+        before = 0
+        for region in tables.op_regions[op].tolist():
+            values = tables.block_arguments[self._entry[region]] if self._entry[region] != NONE else arange(0)
+            arguments = [
+                Argument(
+                    token(Token.ARGUMENT, index),
+                    type,
+                    token(Token.ARGUMENT_LOCATION, index) if located else None,
+                )
+                for index, (type, located) in enumerate(
+                    zip(self._types.at(values), self._located_values[values].tolist(), strict=True), before
+                )
+            ]
+            form.regions.append(Body(self._contents(region), arguments))
+            before += len(arguments)
+        if wrapped and self.wraps[op]:
+            inner = self.form(op + 1, mark, shift=1)
+            form.regions[0].implied = [
+                inner,
+                implied_terminator(self._names[self.tables.layout.last[op]], inner),
+            ]
+        return form
+
+    def _contents(self, region: int) -> Contents:
+        last = int(self._ending[region])
+        ending = None if last == NONE else Ending(self._names[last], tuple(self._operand_types(last)))
+        return Contents(min(int(self.tables.region_blocks.counts[region]), 2), bool(self._labelled[region]), ending)
+
+    def _operand_types(self, op: int) -> list[str]:
+        return self._types.at(self._used_values[self.tables.op_uses[op]])
+
+    def _attribute(self, row: int) -> tuple[str, str, bool]:
+        ids, values = self.attribute_values
+        value = values[int(ids[row])] if self._attribute_tokens[row] == NONE else ""
+        return self._attribute_names[row], value, self._properties[row]

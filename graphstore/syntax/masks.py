@@ -1,0 +1,117 @@
+"""Finds the lines of a file that differ only in their holes, so that one parse serves them all.
+
+A line has two masks: a fine one with its names hidden, and a coarse one with its literals hidden too.
+Patterns find the holes, and may be wrong, say about a `%` in a string. So a mask counts only once the
+parser has read one of its lines and found the same holes.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from graphstore.ir.arrays import Ints, arange, distinct, firsts, intern, offsets, where
+from graphstore.syntax.holes import LITERALS, MARKS, NAMES, PATTERNS, Hole
+
+_SIGNS = {Hole.LOCATION: b"loc(", Hole.ALIAS: b"loc(", Hole.LABEL: b"^"}
+_OP_NAME = r'"[A-Za-z0-9_$.]+"\('
+_BLANK = r"^\s*(?://.*\s*)?$"
+
+
+@dataclass(frozen=True)
+class Stream:
+    """The holes of one kind in all lines, and where each line's begin."""
+
+    texts: pl.Series
+    starts: Ints
+    counts: Ints
+
+
+@dataclass(frozen=True)
+class Tier:
+    kinds: tuple[Hole, ...]
+    keys: Ints
+    """By line: a number for its mask."""
+    masks: pl.Series
+    """By key."""
+
+
+class Lines:
+    def __init__(self, data: bytes, short_op_names: Iterable[str]) -> None:
+        ends = where(np.frombuffer(data, dtype=np.uint8) == ord("\n")) + 1
+        bounds = np.concatenate([[0], ends, [len(data)]]).astype(np.int64)
+        buffers = [None, pa.py_buffer(bounds), pa.py_buffer(data)]
+        lines = pl.Series(pa.Array.from_buffers(pa.large_string(), len(bounds) - 1, buffers))
+        self.offsets: Ints = bounds
+        """By line, and one more: where it starts in the decoded text."""
+        if not data.isascii():
+            self.offsets = np.concatenate([[0], lines.str.len_chars().cast(pl.Int64).cum_sum()])
+
+        self.streams: dict[Hole, Stream] = {}
+        for kind in NAMES:
+            lines = self._mask(lines, kind) if _SIGNS.get(kind, b"") in data else self._skip(lines, kind)
+        keys, masks = distinct(lines)
+        self.fine = self._tier(NAMES, keys, masks)
+
+        op_names, _ = distinct(masks.str.extract_all(_OP_NAME).list.join(""))
+        for kind in LITERALS:
+            masks = self._mask(masks, kind)
+            stream = self.streams[kind]
+            self.streams[kind] = Stream(stream.texts, stream.starts[keys], stream.counts[keys])
+        coarse_keys, coarse_masks = distinct(masks)
+        self.coarse = self._tier(NAMES + LITERALS, coarse_keys[keys], coarse_masks, op_names[keys])
+        self.ends_statement = self._followed_by_statement(short_op_names)
+        """By line: whether what follows it can't be more of the same statement."""
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def _mask(self, lines: pl.Series, kind: Hole) -> pl.Series:
+        line = pl.first()
+        found = lines.to_frame().select(
+            masked=line.str.replace_all(PATTERNS[kind], MARKS[kind]),
+            holes=line.str.extract_all(PATTERNS[kind]),
+        )
+        counts = found["holes"].list.len().cast(pl.Int32).to_numpy()
+        self.streams[kind] = Stream(found["holes"].explode(empty_as_null=False), offsets(counts)[:-1], counts)
+        return found["masked"]
+
+    def _skip(self, lines: pl.Series, kind: Hole) -> pl.Series:
+        nothing = np.broadcast_to(np.int32(0), len(lines))
+        self.streams[kind] = Stream(pl.Series(dtype=pl.String), nothing, nothing)
+        return lines
+
+    def _tier(self, kinds: tuple[Hole, ...], mask_ids: Ints, masks: pl.Series, *more: Ints) -> Tier:
+        # A hole can swallow the mark of an earlier kind, and then only the counts tell two lines apart.
+        counts = [self.streams[kind].counts for kind in kinds if len(self.streams[kind].texts)]
+        keys = intern(mask_ids, *more, *counts)
+        return Tier(kinds, keys, masks.gather(mask_ids[firsts(keys)]))
+
+    def _followed_by_statement(self, short_op_names: Iterable[str]) -> np.ndarray:
+        starts_statement = (
+            r'^\s*(?:%_(?::\d+)?(?:\s*,\s*%_(?::\d+)?)*\s*=|""\(|[\^}]|[#!][\w$\-]+\s*=|\{-#'
+            rf"|[a-z_]\w*\.\w|(?:{'|'.join(short_op_names)})\b)"
+        )
+        masks, keys = self.coarse.masks, self.coarse.keys
+        blank = masks.str.contains(_BLANK).to_numpy()[keys]
+        starts = np.append(masks.str.contains(starts_statement).to_numpy()[keys], True)
+        own_or_next = np.append(np.where(blank, len(keys), arange(len(keys))), len(keys))
+        return starts[np.minimum.accumulate(own_or_next[::-1])[::-1][1:]] | blank
+
+    def agrees(self, tier: Tier, row: int, text: str, end: int, holes: Sequence[tuple[Hole, int, int]]) -> bool:
+        """Whether the line's mask hides just these holes, which the parser found up to `end`."""
+        parts, position = [], int(self.offsets[row])
+        counts = dict.fromkeys(tier.kinds, 0)
+        for kind, start, stop in holes:
+            if kind in counts:
+                parts += (text[position:start], MARKS[kind])
+                counts[kind] += 1
+                position = stop
+        statement = "".join(parts) + text[position:end]
+        mask: str = tier.masks[int(tier.keys[row])]
+        comment = mask[len(statement) :]
+        return mask.startswith(statement) and all(
+            self.streams[kind].counts[row] == count + comment.count(MARKS[kind]) for kind, count in counts.items()
+        )

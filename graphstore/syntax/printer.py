@@ -1,0 +1,248 @@
+"""Tables to text."""
+
+from collections.abc import Iterator
+from enum import IntEnum
+
+import numpy as np
+import polars as pl
+
+from graphstore.ir import tables as schema
+from graphstore.ir.arrays import (
+    Ints,
+    Mask,
+    arange,
+    distinct,
+    firsts,
+    full,
+    ints,
+    lookup,
+    offsets,
+    pair,
+    where,
+)
+from graphstore.ir.tables import Tables
+from graphstore.syntax.custom import DEFAULT_DIALECTS
+from graphstore.syntax.distinct import Kinds, Token, slot
+from graphstore.syntax.holes import BARE_ID, split_placeholders
+from graphstore.syntax.labels import label_lines
+from graphstore.syntax.naming import block_labels, value_names
+from graphstore.syntax.patterns import Patterns, Pool, Resolver, Slot
+from graphstore.syntax.render import Rendering, render
+
+_LINES_AT_ONCE = 1 << 15
+
+
+class _Extra(IntEnum):
+    """Slots beyond a form's own tokens."""
+
+    INDENT = len(Token)
+    RESULT = len(Token) + 1
+    RESULT_SEPARATOR = len(Token) + 2
+    DIALECT = len(Token) + 3
+    LABEL_LINE = len(Token) + 4
+
+
+def print_program(tables: Tables, *, generic: bool = False) -> Iterator[bytes | memoryview]:
+    """The UTF-8 text, in chunks, of the one program that the compact tables hold."""
+    yield _definitions(tables, schema.LEADING_ALIAS)
+    yield from _Printer(tables, generic).chunks()
+    yield _definitions(tables, schema.TRAILING_ALIAS)
+    yield _definitions(tables, schema.RESOURCES)
+
+
+def _definitions(tables: Tables, kind: str) -> bytes:
+    line = pl.format("\n{}\n", "text") if kind == schema.RESOURCES else pl.format("{} = {}\n", "name", "text")
+    text: str = tables.definitions.filter(pl.col("kind") == kind).select(line.str.join("")).item()
+    return text.encode()
+
+
+class _Printer:
+    """Renders each kind of op once, puts the lines of all ops in order, and fills in their slots."""
+
+    def __init__(self, tables: Tables, generic: bool) -> None:
+        self.tables = tables
+        self.kinds = Kinds.of(tables)
+        self.patterns = Patterns()
+        self.label_pattern = self.patterns.add([Slot(_Extra.LABEL_LINE)])
+        spelled = tables.definitions.filter(pl.col("kind") == schema.SPELLING)
+        self.spellings: dict[str, str] = dict(spelled.select("name", "text").iter_rows())
+        self._render(generic)
+
+    def _render(self, generic: bool) -> None:
+        """Finds the ops that print a statement of their own, and for each the patterns of its lines."""
+        tables, layout = self.tables, self.tables.layout
+        kind = self.kinds.outline if generic else self.kinds.with_wrapped
+        samples = firsts(kind)
+        renderings: dict[int, Rendering] = {}
+
+        def render_all(ops: Mask) -> None:
+            for number in where(np.bincount(kind[ops], minlength=len(samples)) > 0).tolist():
+                if number not in renderings:
+                    renderings[number] = render(self.kinds, int(samples[number]), self.spellings, generic=generic)
+
+        def by_op(attribute: str) -> Mask:
+            flags = np.zeros(len(samples), dtype=bool)
+            flags[list(renderings)] = [getattr(rendering, attribute) for rendering in renderings.values()]
+            return flags[kind]
+
+        if not generic:
+            render_all(self.kinds.wraps)
+        self.folded = by_op("folded")
+        self.shown = ~lookup(self.folded, layout.parent, False)
+        render_all(self.shown)
+        self.custom = by_op("custom")
+
+        first_pattern, braces, labelled = full(len(samples)), full(len(samples), 0), [False]
+        for number, rendering in renderings.items():
+            ids = self._add_patterns(rendering, int(samples[number]))
+            first_pattern[number], braces[number] = ids[0], len(rendering.labelled)
+            labelled += [*rendering.labelled, False]
+        self.head_pattern, self.braces = first_pattern[kind], braces[kind]
+        self.labels_next_region = np.array(labelled)
+        """By pattern: whether the first block of the region that it opens needs its label."""
+
+    def _add_patterns(self, rendering: Rendering, op: int) -> list[int]:
+        head: list[str | Slot] = []
+        for index in range(results := self.tables.op_results.counts[op]):
+            head += [Slot(_Extra.RESULT_SEPARATOR, index)] * (index > 0) + [Slot(_Extra.RESULT, index)]
+        head.append(" = " if results else "")
+        segments = list(rendering.segments)
+        dialect, _, rest = segments[0].partition(".")
+        if rendering.custom and dialect in DEFAULT_DIALECTS.values():
+            head.append(Slot(_Extra.DIALECT))
+            segments[0] = rest
+        return [
+            self.patterns.add([Slot(_Extra.INDENT), *(head if place == 0 else []), *_parts(segment + "\n")])
+            for place, segment in enumerate(segments)
+        ]
+
+    def chunks(self) -> Iterator[memoryview]:
+        patterns, subjects, labelled = self._lines()
+        pool = Pool()
+        fill = self.patterns.filler(pool, self._resolvers(pool, labelled))
+        for start in range(0, len(patterns), _LINES_AT_ONCE):
+            lines = fill(patterns[start : start + _LINES_AT_ONCE], subjects[start : start + _LINES_AT_ONCE])
+            _, bounds, data = lines.buffers()
+            yield memoryview(data)[: np.frombuffer(bounds, dtype=np.int64)[-1]]
+
+    def _lines(self) -> tuple[Ints, Ints, Mask]:
+        """The pattern and subject of each line in order, and which blocks print a label."""
+        tables, layout = self.tables, self.tables.layout
+        ops = where(self.shown)
+        region_op, region_index = ints(tables.regions, "op"), ints(tables.regions, "index")
+        # The op whose statement has the region's braces.
+        host = np.where(self.shown[region_op], region_op, region_op - 1)
+        braced = ~self.folded[region_op] & (region_index < self.braces[host])
+        opening = np.where(braced, self.head_pattern[host] + region_index, 0)
+
+        block_region, block_index = ints(tables.blocks, "region"), ints(tables.blocks, "index")
+        labelled = (block_index > 0) | self.labels_next_region[opening][block_region]
+        regions, blocks = where(braced), where(labelled)
+        label_regions = block_region[blocks]
+
+        # Between two ops' heads, inner regions close first; one op's labels and braces keep their order.
+        in_regions = np.concatenate([label_regions, regions])
+        before = np.concatenate([layout.block_pre[blocks], layout.region_end[regions]])
+        within_op = pair(region_index[in_regions], np.concatenate([block_index[blocks], full(len(regions), 1 << 30)]))
+        order = np.lexsort((within_op, pair(before, (1 << 30) - layout.depth[region_op[in_regions]])))
+        other_patterns = np.concatenate([full(len(blocks), self.label_pattern), opening[regions] + 1])[order]
+        other_subjects = np.concatenate([blocks, host[regions]])[order]
+        places = offsets(self.shown.view(np.int8))[before[order]]
+        return (
+            np.insert(self.head_pattern[ops], places, other_patterns),
+            np.insert(ops, places, other_subjects),
+            labelled,
+        )
+
+    def _resolvers(self, pool: Pool, labelled: Mask) -> dict[int, Resolver]:
+        tables, kinds = self.tables, self.kinds
+        printed = lookup(self.shown, ints(tables.values, "op"), True) & (
+            ~lookup(self.folded[tables.block_owner], ints(tables.values, "block"), False)
+        )
+        names, member = value_names(tables, printed)
+        uses, definitions, separators = self._value_places(pool, names, member)
+        labels = block_labels(tables, labelled)
+        indent = self._indents()
+        first_indent = pool.add(pl.Series(["  " * level for level in range(indent.max() + 1)]))
+        blocks = where(labelled)
+        block_indents = indent[tables.block_owner[blocks]]
+        first_line = pool.add(label_lines(tables, blocks, block_indents, labels, names, self.spellings))
+        first_label = pool.add(labels) if len(tables.successors) else 0
+        op_locations, value_locations = (_places(pool, table["location"]) for table in (tables.ops, tables.values))
+        value_ids, values = kinds.attribute_values
+        first_value = pool.add(values)
+        first_name = pool.add(values.str.extract(f'^"({BARE_ID})"$'))
+        used, targets = ints(tables.uses, "value"), ints(tables.successors, "block")
+        dialects = self._dialect_places(pool)
+
+        def attribute(ops: Ints, index: Ints) -> Ints:
+            return value_ids[tables.op_attributes.at(ops, index)]
+
+        return {
+            Token.OPERAND: lambda ops, index: uses[used[tables.op_uses.at(ops, index)]],
+            Token.ARGUMENT: lambda ops, index: uses[kinds.arguments.at(ops, index)],
+            Token.SUCCESSOR: lambda ops, index: targets[tables.op_successors.at(ops, index)] + first_label,
+            Token.LOCATION: lambda ops, _: op_locations[ops],
+            Token.ARGUMENT_LOCATION: lambda ops, index: value_locations[kinds.arguments.at(ops, index)],
+            Token.ATTRIBUTE: lambda ops, index: attribute(ops, index) + first_value,
+            Token.REFERENCE: lambda ops, index: attribute(ops, index) + first_value,
+            Token.SYMBOL_NAME: lambda ops, index: attribute(ops, index) + first_name,
+            _Extra.INDENT: lambda ops, _: indent[ops] + first_indent,
+            _Extra.RESULT: lambda ops, index: definitions[tables.op_results.at(ops, index)],
+            _Extra.RESULT_SEPARATOR: lambda ops, index: separators[tables.op_results.at(ops, index)],
+            _Extra.DIALECT: lambda ops, _: dialects[ops],
+            _Extra.LABEL_LINE: lambda subjects, _: np.searchsorted(blocks, subjects) + first_line,
+        }
+
+    def _value_places(self, pool: Pool, names: pl.Series, member: Ints) -> tuple[Ints, Ints, Ints]:
+        """By value: its text as an operand, its text before the `=`, and the separator ahead of that."""
+        tables = self.tables
+        comma = pool.add(pl.Series([", ", ""]))
+        nothing = comma + 1
+        uses = arange(len(names)) + pool.add(names)
+        definitions, later = uses.copy(), where(member > 0)
+        leaders = tables.op_results.at(
+            ints(tables.values, "op")[later], ints(tables.values, "index")[later] - member[later]
+        )
+        sizes = np.bincount(leaders, minlength=1)
+        leaders = where(sizes > 0)
+        for places, values, sign, numbers in (
+            (definitions, leaders, ":", sizes[leaders] + 1),
+            (uses, leaders, "#", member[leaders]),
+            (uses, later, "#", member[later]),
+        ):
+            places[values] = arange(len(values)) + pool.add(
+                names.gather(values) + sign + pl.Series(numbers).cast(pl.String)
+            )
+        definitions[later] = nothing
+        return uses, definitions, np.where(member > 0, np.int32(nothing), np.int32(comma))
+
+    def _indents(self) -> Ints:
+        """By op: its depth, less one for each op around it that shares a line with the op it wraps."""
+        layout = self.tables.layout
+        wrappers = where(self.folded)
+        steps = np.bincount(wrappers + 1, minlength=len(layout.depth) + 1)
+        steps -= np.bincount(layout.last[wrappers] + 1, minlength=len(steps))
+        return layout.depth - np.cumsum(steps[:-1], dtype=np.int32)
+
+    def _dialect_places(self, pool: Pool) -> Ints:
+        """By op of a default dialect: its dialect's name and a dot, or nothing where that is understood."""
+        tables, parent = self.tables, self.tables.layout.parent
+        places = full(len(tables.ops), pool.add(pl.Series([""])))
+        for holder, dialect in DEFAULT_DIALECTS.items():
+            ops = where(tables.ops["name"].cat.starts_with(dialect + ".").to_numpy())
+            understood = lookup(tables.named(holder) & self.custom, parent[ops], dialect == "builtin")
+            places[ops[~understood | tables.named("func.func")[ops]]] = pool.add(pl.Series([dialect + "."]))
+        return places
+
+
+def _parts(text: str) -> Iterator[str | Slot]:
+    for place, part in enumerate(split_placeholders(text)):
+        yield part if place % 2 == 0 else Slot(_Extra.INDENT) if part == " " else slot(part)
+
+
+def _places(pool: Pool, texts: pl.Series) -> Ints:
+    if texts.null_count() == len(texts):
+        return arange(0)
+    ids, unique = distinct(texts)
+    return ids + pool.add(unique)

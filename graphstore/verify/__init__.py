@@ -1,0 +1,12 @@
+"""Checks that tables hold well-formed programs."""
+
+from graphstore.ir.tables import Tables
+from graphstore.verify.rules import check_rules
+from graphstore.verify.structure import check_blocks, check_symbols
+from graphstore.verify.uses import check_uses
+
+
+def verify(tables: Tables) -> None:
+    """Raises an error at the source line of an op that is at fault, if the compact tables have one."""
+    for check in (check_blocks, check_symbols, check_uses, check_rules):
+        check(tables)
