@@ -21,8 +21,6 @@ def replacing(path: Path, draft: Path | None = None) -> Iterator[Path]:
         draft = draft or target.with_name(f".{target.name}.{os.getpid()}.writing")
         try:
             yield draft
-            with draft.open("r+b") as written:
-                os.fsync(written.fileno())
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)

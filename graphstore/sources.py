@@ -62,4 +62,4 @@ def source_line(file: str, checksum: int, data: bytes | None, number: int) -> st
         if zlib.crc32(data) != checksum:
             return None
     line = next(itertools.islice(BytesIO(data), number - 1, None), None)
-    return None if line is None else line.decode()
+    return None if line is None else line.decode().rstrip("\r\n")

@@ -1,5 +1,6 @@
 """The `graphstore` command."""
 
+import gc
 from typing import Any
 
 import click
@@ -35,4 +36,6 @@ def commands() -> None:
 
 
 def main() -> None:
+    # The big objects are arrays, which reference counts free. Looking for cycles among the rest only costs time.
+    gc.set_threshold(1_000_000)
     commands(prog_name="graphstore")

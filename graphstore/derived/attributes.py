@@ -49,7 +49,7 @@ def decode(value: str) -> Decoded:
     if match := _ENUM.fullmatch(value):
         return Decoded(text=match[1])
     if _SCALAR.fullmatch(value):
-        return Decoded(integer=(_integers(value) or [None])[0])
+        return Decoded(integer=next(iter(_integers(value) or ()), None))
     if _LIST.fullmatch(value):
         return Decoded(integers=_integers(value))
     if match := _SHAPE.fullmatch(value):

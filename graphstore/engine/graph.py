@@ -3,32 +3,41 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import polars as pl
+
 from graphstore.engine.database import Database, Result
 from graphstore.engine.needs import Needs, needs_of
 from graphstore.engine.querying import run_query
 from graphstore.engine.schema import EDGES, NODES
 from graphstore.engine.tokens import Cypher
 from graphstore.engine.views import Views, for_kuzu
+from graphstore.ir.arrays import Mask
 from graphstore.ir.tables import Tables
 from graphstore.progress import stage
+from graphstore.threads import mapped_ahead
 
 
-def load(database: Database, tables: Tables, needs: Needs, present: Iterable[str] = ()) -> None:
+def load(database: Database, views: Views, needs: Needs, present: Iterable[str] = ()) -> None:
     """Adds the tables that are needed and not yet present."""
-    views, wanted = Views(tables, needs.attribute_names), needs.tables - set(present)
-    for label in (label for label in (*NODES, *EDGES) if label in wanted):
+
+    def rows(label: str) -> pl.DataFrame:
+        return for_kuzu(label, views.nodes(label, needs.columns(label))) if label in NODES else views.edges(label)
+
+    labels = [label for label in (*NODES, *EDGES) if label in needs.tables - set(present)]
+    for label, frame in zip(labels, mapped_ahead(rows, labels), strict=True):
         with stage(f"loading {label}"):
-            if label in NODES:
-                database.add_nodes(label, for_kuzu(label, views.nodes(label, needs.columns(label))))
-            else:
-                database.add_edges(label, views.edges(label))
+            (database.add_nodes if label in NODES else database.add_edges)(label, frame)
 
 
 class Graph:
-    """Some tables' graph, in memory. What is loaded is never edited: to hold more columns, it starts anew."""
+    """Some tables' graph, in memory; with `ops`, without the other ops and their edges.
 
-    def __init__(self, tables: Tables) -> None:
+    What is loaded is never edited: to hold more columns, it starts anew.
+    """
+
+    def __init__(self, tables: Tables, ops: Mask | None = None) -> None:
         self.tables = tables
+        self._ops = ops
         self._database: Database | None = None
         self._loaded = Needs()
 
@@ -51,7 +60,7 @@ class Graph:
         database, present = self._database or Database(), self._loaded.tables
         # Until the load is through, the database is in no state to be used again.
         self._database, self._loaded = None, Needs()
-        load(database, self.tables, wanted, present)
+        load(database, Views(self.tables, wanted.attribute_names, self._ops), wanted, present)
         self._database, self._loaded = database, wanted
         return database
 

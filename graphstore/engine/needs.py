@@ -7,7 +7,7 @@ from graphstore.engine.schema import EDGES, NODES
 from graphstore.engine.tokens import Cypher, Kind
 
 _ALL_PROPERTIES = frozenset(name for node in NODES.values() for name in node.properties)
-_CLAUSES = ("MATCH", "WHERE", "WITH", "RETURN", "UNWIND", "ORDER")
+_CLAUSES = ("MATCH", "WHERE", "WITH", "RETURN", "UNWIND", "ORDER", "HINT")
 # These take a node without looking at its properties.
 _IDENTITY_FUNCTIONS = ("COUNT", "ID", "LABEL", "LENGTH")
 
@@ -83,7 +83,13 @@ def _takes_whole_nodes(query: Cypher, nodes: list[patterns.Element], relationshi
             clause = token.key
         if token.key == "*" and (before == "." or (clause == "RETURN" and before in ("RETURN", "DISTINCT", ","))):
             return True
-        if token.identifier not in variables or place in declarations or before in (".", "AS") or after in (".", ":"):
+        if (
+            clause == "HINT"
+            or token.identifier not in variables
+            or place in declarations
+            or before in (".", "AS")
+            or after in (".", ":")
+        ):
             continue
         compared = {"=", "<>"} & {before, after}
         passed_on = clause == "WITH" and depth == 0 and before in ("WITH", "DISTINCT", ",") and after != "AS"

@@ -1,5 +1,6 @@
 """The IR's tables into a store file, and back out of one."""
 
+import os
 from pathlib import Path
 
 import polars as pl
@@ -8,6 +9,7 @@ from graphstore.engine.database import Database, KuzuError
 from graphstore.engine.graph import load
 from graphstore.engine.needs import EVERYTHING
 from graphstore.engine.schema import FORMAT, FORMAT_TABLE
+from graphstore.engine.views import Views
 from graphstore.errors import Error
 from graphstore.files import replacing
 from graphstore.ir.tables import SCHEMAS, TEXT, Tables
@@ -24,7 +26,8 @@ _QUERIES = {
     "values": "MATCH (n:Value) RETURN n.id, n.op, n.block, n.index, n.type, n.name, 0, n.location",
     "uses": "MATCH (o:Op)-[e:USES]->(v:Value) RETURN o.id AS id, o.id, e.index, v.id",
     "successors": "MATCH (o:Op)-[e:BRANCHES_TO]->(b:Block) RETURN o.id AS id, o.id, e.index, b.id",
-    "definitions": "MATCH (n:Definition), (p:Program) WHERE n.program = p.name RETURN n.id, p.id, n.kind, n.name, n.text",
+    "definitions": """MATCH (n:Definition), (p:Program) WHERE n.program = p.name
+        RETURN n.id, p.id, n.kind, n.name, n.text""",
 }
 _BLANK_IS_NULL = {"ops": ["location"], "blocks": ["label"], "values": ["name", "location"]}
 
@@ -40,10 +43,12 @@ def write_store(path: Path, tables: Tables) -> None:
             try:
                 database.execute(f"CREATE NODE TABLE {FORMAT_TABLE} (format INT64 PRIMARY KEY)")
                 database.execute(f"CREATE (:{FORMAT_TABLE} {{format: $format}})", {"format": FORMAT})
-                load(database, tables, EVERYTHING)
+                load(database, Views(tables), EVERYTHING)
                 database.execute("CHECKPOINT")
             finally:
                 database.close()
+            with draft.open("r+b") as written:
+                os.fsync(written.fileno())
             # Another client's log would be replayed onto the new file.
             _remove(target, ".wal", ".shadow")
     except KuzuError as error:

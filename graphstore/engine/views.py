@@ -40,8 +40,10 @@ _Columns = Mapping[str, Callable[[], pl.Series | Ints]]
 
 
 class Views:
-    def __init__(self, tables: Tables, attribute_names: frozenset[str] | None = None) -> None:
+    def __init__(self, tables: Tables, attribute_names: frozenset[str] | None = None, ops: Mask | None = None) -> None:
+        """Of all the tables, or with only some attributes or ops."""
         self._tables = tables
+        self._ops = ops
         self._attributes = tables.attributes
         if attribute_names is not None:
             self._attributes = tables.attributes.filter(pl.col("name").is_in(list(attribute_names)))
@@ -66,7 +68,11 @@ class Views:
 
     def edges(self, label: str) -> pl.DataFrame:
         """With the columns `from` and `to`, then any properties."""
-        return self._edge_sources[label]().cast(pl.Int64)
+        edges, edge = self._edge_sources[label](), schema.EDGES[label]
+        for column, end in (("from", edge.source), ("to", edge.target)):
+            if end == "Op" and self._ops is not None:
+                edges = edges.filter(self._ops[ints(edges, column)])
+        return edges.cast(pl.Int64)
 
     @property
     def _node_sources(self) -> Mapping[str, Callable[[], tuple[pl.DataFrame, Mask | None, _Columns]]]:
@@ -74,7 +80,7 @@ class Views:
         tables = self._tables
         return {
             "Program": lambda: (tables.programs, None, {}),
-            "Op": lambda: (tables.ops, tables.layout.live, self._op_columns()),
+            "Op": lambda: (tables.ops, tables.layout.live if self._ops is None else self._ops, self._op_columns()),
             "Value": lambda: (tables.values, self._live_values, self._value_columns()),
             "Block": lambda: (tables.blocks, self._live_blocks, {"name": lambda: tables.blocks["label"]}),
             "Region": lambda: (tables.regions, self._live_regions, {}),

@@ -49,7 +49,11 @@ def mask_of(rows: Ints, count: int) -> Mask:
 
 def lookup(column: npt.NDArray[Any], rows: Ints, missing: int = NONE) -> npt.NDArray[Any]:
     """`column[rows]`, with `missing` where a row is NONE."""
-    return np.append(column, np.array(missing, dtype=column.dtype))[rows]
+    if not len(column):
+        return np.full(len(rows), missing, dtype=column.dtype)
+    found = column.take(rows)
+    np.putmask(found, rows < 0, missing)
+    return found
 
 
 def gather(texts: pl.Series, rows: Ints) -> pl.Series:
@@ -224,7 +228,7 @@ class Groups:
 
     def at(self, owners: Ints, index: Ints) -> Ints:
         """Each owner's row at `index`, which it must have."""
-        return self.rows[self.starts[owners] + index]
+        return np.take(self.rows, self.starts[owners] + index)
 
     def nth(self, owners: Ints, index: Ints | int) -> Ints:
         """Each owner's row at `index`, or NONE where it has none."""

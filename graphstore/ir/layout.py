@@ -40,7 +40,7 @@ class Layout:
         parent, depth, pre, size = full(count), full(count), full(count), full(count, 1)
         block_pre, region_end = full(len(ops.counts)), full(len(blocks.counts))
 
-        levels = []
+        levels: list[tuple[Ints, ...]] = []
         level = roots
         depth[roots] = 0
         while len(owners := level[regions.counts[level] > 0]):
@@ -110,6 +110,8 @@ class Layout:
 
     def nearest(self, marked: Mask) -> Ints:
         """For every op, the innermost marked op that is it or holds it, or NONE."""
+        if not marked.any():
+            return full(len(marked))
         nearest = np.where(marked, arange(len(marked)), self.parent)
         pending = where(~marked & (nearest != NONE))
         while len(pending := pending[~marked[nearest[pending]]]):

@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 
 from graphstore.errors import Error, Place
-from graphstore.ir.arrays import Groups, Ints, Mask, ints, lookup, one_of
+from graphstore.ir.arrays import NONE, Groups, Ints, Mask, ints, lookup, one_of
 from graphstore.ir.layout import Layout
 from graphstore.sources import source_line
 
@@ -59,6 +59,21 @@ REFERENCES = {
 }
 
 
+_NESTING = ("programs", "ops", "regions", "blocks")
+_DERIVED_FROM = {
+    "layout": _NESTING,
+    "op_regions": _NESTING,
+    "region_blocks": _NESTING,
+    "block_ops": _NESTING,
+    "block_owner": _NESTING,
+    "block_arguments": ("values", "blocks"),
+    "op_results": ("values", "ops"),
+    "op_uses": ("uses", "ops"),
+    "value_block": ("values", "ops"),
+    "value_owner": ("values", *_NESTING),
+}
+
+
 def references(table: str) -> dict[str, str]:
     """The table's columns that hold ids, each with the table that it points into."""
     schema = SCHEMAS[table]
@@ -88,26 +103,27 @@ class Tables:
     successors: pl.DataFrame
     attributes: pl.DataFrame
     definitions: pl.DataFrame
-    texts: dict[str, bytes] = dataclasses.field(default_factory=dict)
+    texts: Mapping[str, bytes] = dataclasses.field(default_factory=dict)
     """By program name: source text that can't be read again from a file, for quoting in errors."""
 
     @classmethod
-    def empty(cls) -> "Tables":
-        return cls.of({name: pl.DataFrame(schema=schema) for name, schema in SCHEMAS.items()})
+    def empty(cls, texts: Mapping[str, bytes] | None = None) -> "Tables":
+        return cls.of({name: pl.DataFrame(schema=schema) for name, schema in SCHEMAS.items()}, texts)
 
     @classmethod
     def of(cls, frames: Mapping[str, pl.DataFrame], texts: Mapping[str, bytes] | None = None) -> "Tables":
-        return cls(**frames, texts=dict(texts or {}))
+        return cls(**frames, texts=texts or {})
 
     def frame(self, table: str) -> pl.DataFrame:
         frame: pl.DataFrame = getattr(self, table)
         return frame
 
     def replace(self, **frames: pl.DataFrame) -> "Tables":
-        """A copy with some tables replaced, which keeps the layout if that can't have changed."""
+        """A copy with some tables replaced, which keeps what was derived from the others."""
         tables = Tables.of({name: self.frame(name) for name in SCHEMAS} | frames, self.texts)
-        if "layout" in vars(self) and frames.keys().isdisjoint({"programs", "ops", "regions", "blocks"}):
-            vars(tables)["layout"] = self.layout
+        for name, sources in _DERIVED_FROM.items():
+            if name in vars(self) and frames.keys().isdisjoint(sources):
+                vars(tables)[name] = vars(self)[name]
         return tables
 
     def _grouped(self, table: pl.DataFrame, owner: str, index: str = "index") -> Groups:
@@ -158,12 +174,13 @@ class Tables:
     def value_block(self) -> Ints:
         """By value: the block that it is an argument of, or that holds the op that defines it."""
         of_result = lookup(ints(self.ops, "block"), ints(self.values, "op"))
-        return np.maximum(of_result, ints(self.values, "block"))
+        return np.where(of_result == NONE, ints(self.values, "block"), of_result)
 
     @cached_property
     def value_owner(self) -> Ints:
         """By value: the op that defines it, or whose region it is an argument of."""
-        return np.maximum(ints(self.values, "op"), lookup(self.block_owner, ints(self.values, "block")))
+        op = ints(self.values, "op")
+        return np.where(op == NONE, lookup(self.block_owner, ints(self.values, "block")), op)
 
     @cached_property
     def use_holder(self) -> Ints:

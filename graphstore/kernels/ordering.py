@@ -16,7 +16,8 @@ def stable_topological_order(count: int, users: Ints, producers: Ints) -> Ints:
     edges = Groups.by_row(producers, count)
     starts, consumers = edges.starts.tolist(), users[edges.rows].tolist()
     waiting_for = np.bincount(users, minlength=count).tolist()
-    placed, order = bytearray(count), []
+    placed = bytearray(count)
+    order: list[int] = []
     this_sweep = [node for node, waiting in enumerate(waiting_for) if not waiting]
     next_sweep: list[int] = []
     first_unplaced = 0

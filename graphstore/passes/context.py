@@ -1,5 +1,6 @@
 """What a pass runs with: the IR to query and edit, and the part of it that the pass was asked to run on."""
 
+from contextlib import closing
 from functools import reduce
 from operator import or_
 from typing import Any
@@ -11,7 +12,7 @@ from graphstore import queries
 from graphstore.engine.graph import Graph
 from graphstore.engine.needs import Needs, needs_of
 from graphstore.engine.tokens import Cypher
-from graphstore.ir.arrays import Ints, ints, where
+from graphstore.ir.arrays import Ints, ints, inverse, mask_of, where
 from graphstore.kernels.nesting import nesting_depths
 from graphstore.steps import Editor
 
@@ -41,6 +42,14 @@ class Context(Editor):
         ops, layout = ints(found, "op"), self.tables.layout
         rows = where(layout.within(self.anchors)[ops])
         return found[rows[np.argsort(layout.pre[ops[rows]], kind="stable")]]
+
+    def dependencies(self, ops: Ints) -> tuple[Ints, Ints]:
+        """The DEPENDS_ON edges among the ops, as users and producers, each numbered by its place in `ops`."""
+        self._graph.close()
+        with closing(Graph(self.tables, mask_of(ops, len(self.tables.ops)))) as graph:
+            edges = graph.query(queries.named("general/dependencies"), {}).frame()
+        places = inverse(ops, len(self.tables.ops))
+        return places[ints(edges, "user")], places[ints(edges, "producer")]
 
     def has(self, *op_names: str) -> bool:
         """Whether the pass runs on any op of these names. It costs no query."""

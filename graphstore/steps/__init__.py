@@ -15,6 +15,7 @@ from graphstore.steps.operands import append_operands, erase_operands, replace_u
 from graphstore.steps.placement import erase, move
 from graphstore.steps.regions import inline_region, wrap, yield_values
 from graphstore.steps.values import add_arguments, add_results, erase_values, set_types
+from graphstore.syntax.canonical import quote
 
 __all__ = [
     "Editor",
@@ -28,6 +29,7 @@ __all__ = [
     "inline_region",
     "insert",
     "move",
+    "quote",
     "remove_attributes",
     "rename",
     "replace_uses",

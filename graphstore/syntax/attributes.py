@@ -11,7 +11,9 @@ from graphstore.syntax.scanner import Scanner
 
 _SCALAR = r"(?:[su]?i[0-9]{1,8}|index|none|bf16|tf32|f(?:16|32|64|80|128)|f[468]E[0-9]M[0-9][A-Z0-9]*)"
 _SCALAR_TYPE = re.compile(_SCALAR + r"(?![A-Za-z0-9_$.])")
-_COMMON_TYPE = re.compile(rf"tensor<(?:\*x|(?:(?:[0-9]+|\?)x)*)(?:{_SCALAR}|!tf_type\.[a-z0-9]+)>")
+_COMMON_TYPE = re.compile(
+    rf"tensor<(?:\*x|(?:(?:[0-9]+|\?)x)*)(?:{_SCALAR}|!tf_type\.[a-z0-9]+)>|!tf_executor\.control(?![\w$.<\-])"
+)
 _INTEGER_TYPE = re.compile(r"([su]?)i([0-9]+)|index")
 _SHAPED = re.compile(r"(?:tensor|memref|vector)\b")
 _DIMENSION = re.compile(r"(?:[0-9]+|\?|\*|\[\s*[0-9]+\s*\])(?=\s*x)")

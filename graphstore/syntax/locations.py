@@ -66,6 +66,7 @@ def _fault(location: str) -> ParseError | None:
 
 def check_locations(locations: pl.Series, aliases: pl.Series, text: str) -> None:
     """Raises for the first location that is malformed, or that names none of the aliases."""
+    locations = locations.cast(pl.String)
     bare = locations.str.replace_all(STRING, '""')
     shapes = bare.str.replace_all("[0-9]+", "0")
     for shape in shapes.unique(maintain_order=True):

@@ -6,16 +6,18 @@ parser has read one of its lines and found the same holes.
 """
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from graphstore.ir.arrays import Ints, arange, distinct, firsts, intern, offsets, where
+from graphstore.ir.arrays import Ints, Mask, arange, distinct, firsts, intern, offsets, where
+from graphstore.ir.tables import TEXT
 from graphstore.syntax.holes import LITERALS, MARKS, NAMES, PATTERNS, Hole
+from graphstore.threads import in_background
 
-_SIGNS = {Hole.LOCATION: b"loc(", Hole.ALIAS: b"loc(", Hole.LABEL: b"^"}
 _OP_NAME = r'"[A-Za-z0-9_$.]+"\('
 _BLANK = r"^\s*(?://.*\s*)?$"
 
@@ -24,9 +26,14 @@ _BLANK = r"^\s*(?://.*\s*)?$"
 class Stream:
     """The holes of one kind in all lines, and where each line's begin."""
 
-    texts: pl.Series
+    texts: Future[pl.Series]
+    """Categorical for names, which is worked out while the parser runs."""
     starts: Ints
     counts: Ints
+
+    @classmethod
+    def of(cls, kind: Hole, texts: pl.Series, starts: Ints, counts: Ints) -> "Stream":
+        return cls(in_background(lambda: texts.cast(TEXT) if kind in NAMES else texts), starts, counts)
 
 
 @dataclass(frozen=True)
@@ -50,8 +57,10 @@ class Lines:
             self.offsets = np.concatenate([[0], lines.str.len_chars().cast(pl.Int64).cum_sum()])
 
         self.streams: dict[Hole, Stream] = {}
+        located = lines.str.contains("loc(", literal=True).any()
+        present = {Hole.LOCATION: located, Hole.ALIAS: located, Hole.NAME: True, Hole.LABEL: b"^" in data}
         for kind in NAMES:
-            lines = self._mask(lines, kind) if _SIGNS.get(kind, b"") in data else self._skip(lines, kind)
+            lines = self._mask(lines, kind) if present[kind] else self._skip(lines, kind)
         keys, masks = distinct(lines)
         self.fine = self._tier(NAMES, keys, masks)
 
@@ -75,21 +84,21 @@ class Lines:
             holes=line.str.extract_all(PATTERNS[kind]),
         )
         counts = found["holes"].list.len().cast(pl.Int32).to_numpy()
-        self.streams[kind] = Stream(found["holes"].explode(empty_as_null=False), offsets(counts)[:-1], counts)
+        self.streams[kind] = Stream.of(kind, found["holes"].explode(empty_as_null=False), offsets(counts)[:-1], counts)
         return found["masked"]
 
     def _skip(self, lines: pl.Series, kind: Hole) -> pl.Series:
         nothing = np.broadcast_to(np.int32(0), len(lines))
-        self.streams[kind] = Stream(pl.Series(dtype=pl.String), nothing, nothing)
+        self.streams[kind] = Stream.of(kind, pl.Series(dtype=pl.String), nothing, nothing)
         return lines
 
     def _tier(self, kinds: tuple[Hole, ...], mask_ids: Ints, masks: pl.Series, *more: Ints) -> Tier:
         # A hole can swallow the mark of an earlier kind, and then only the counts tell two lines apart.
-        counts = [self.streams[kind].counts for kind in kinds if len(self.streams[kind].texts)]
+        counts = [self.streams[kind].counts for kind in kinds if self.streams[kind].counts.any()]
         keys = intern(mask_ids, *more, *counts)
         return Tier(kinds, keys, masks.gather(mask_ids[firsts(keys)]))
 
-    def _followed_by_statement(self, short_op_names: Iterable[str]) -> np.ndarray:
+    def _followed_by_statement(self, short_op_names: Iterable[str]) -> Mask:
         starts_statement = (
             r'^\s*(?:%_(?::\d+)?(?:\s*,\s*%_(?::\d+)?)*\s*=|""\(|[\^}]|[#!][\w$\-]+\s*=|\{-#'
             rf"|[a-z_]\w*\.\w|(?:{'|'.join(short_op_names)})\b)"
@@ -98,11 +107,13 @@ class Lines:
         blank = masks.str.contains(_BLANK).to_numpy()[keys]
         starts = np.append(masks.str.contains(starts_statement).to_numpy()[keys], True)
         own_or_next = np.append(np.where(blank, len(keys), arange(len(keys))), len(keys))
-        return starts[np.minimum.accumulate(own_or_next[::-1])[::-1][1:]] | blank
+        next_filled = np.minimum.accumulate(own_or_next[::-1])[::-1][1:]
+        return np.where(blank, True, starts[next_filled])
 
     def agrees(self, tier: Tier, row: int, text: str, end: int, holes: Sequence[tuple[Hole, int, int]]) -> bool:
         """Whether the line's mask hides just these holes, which the parser found up to `end`."""
-        parts, position = [], int(self.offsets[row])
+        parts: list[str] = []
+        position = int(self.offsets[row])
         counts = dict.fromkeys(tier.kinds, 0)
         for kind, start, stop in holes:
             if kind in counts:

@@ -92,10 +92,10 @@ class Outline:
         lines = self.lines
         self._known: list[Piece | None] = [None] * (len(lines.coarse.masks) + len(lines.fine.masks) + 1)
         self._coarse_keys, self._fine_keys = (
-            memoryview(np.where(lines.ends_statement, tier.keys + self._first_key(tier), NONE))
+            np.where(lines.ends_statement, tier.keys + self._first_key(tier), NONE).data
             for tier in (lines.coarse, lines.fine)
         )
-        self._offsets = memoryview(np.ascontiguousarray(lines.offsets))
+        self._offsets = lines.offsets.data
         self._blank = self._piece(Role.BLANK)
         self._open: list[_Region] = []
         self._read()

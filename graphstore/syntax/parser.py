@@ -168,7 +168,8 @@ class Parser(AttributeParser):
         return self.optional_hole(Hole.NAME) or self.expected("a value such as '%name'")
 
     def operand(self) -> str:
-        return self.value_name() + (self.match(_MEMBER) or "")
+        name = self.value_name()
+        return name + (self.match(_MEMBER) or "")
 
     def at_operand(self) -> bool:
         """Whether a value comes next that isn't a result of the next statement."""

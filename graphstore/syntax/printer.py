@@ -28,6 +28,7 @@ from graphstore.syntax.labels import label_lines
 from graphstore.syntax.naming import block_labels, value_names
 from graphstore.syntax.patterns import Patterns, Pool, Resolver, Slot
 from graphstore.syntax.render import Rendering, render
+from graphstore.threads import in_background, mapped_ahead
 
 _LINES_AT_ONCE = 1 << 15
 
@@ -70,7 +71,7 @@ class _Printer:
 
     def _render(self, generic: bool) -> None:
         """Finds the ops that print a statement of their own, and for each the patterns of its lines."""
-        tables, layout = self.tables, self.tables.layout
+        layout = self.tables.layout
         kind = self.kinds.outline if generic else self.kinds.with_wrapped
         samples = firsts(kind)
         renderings: dict[int, Rendering] = {}
@@ -117,11 +118,12 @@ class _Printer:
         ]
 
     def chunks(self) -> Iterator[memoryview]:
+        names = in_background(lambda: value_names(self.tables, self._printed_values()))
         patterns, subjects, labelled = self._lines()
         pool = Pool()
-        fill = self.patterns.filler(pool, self._resolvers(pool, labelled))
-        for start in range(0, len(patterns), _LINES_AT_ONCE):
-            lines = fill(patterns[start : start + _LINES_AT_ONCE], subjects[start : start + _LINES_AT_ONCE])
+        fill = self.patterns.filler(pool, self._resolvers(pool, labelled, *names.result()))
+        batches = (slice(start, start + _LINES_AT_ONCE) for start in range(0, len(patterns), _LINES_AT_ONCE))
+        for lines in mapped_ahead(lambda batch: fill(patterns[batch], subjects[batch]), batches):
             _, bounds, data = lines.buffers()
             yield memoryview(data)[: np.frombuffer(bounds, dtype=np.int64)[-1]]
 
@@ -154,12 +156,13 @@ class _Printer:
             labelled,
         )
 
-    def _resolvers(self, pool: Pool, labelled: Mask) -> dict[int, Resolver]:
+    def _printed_values(self) -> Mask:
+        values = self.tables.values
+        hidden_argument = lookup(self.folded[self.tables.block_owner], ints(values, "block"), False)
+        return np.where(hidden_argument, False, lookup(self.shown, ints(values, "op"), True))
+
+    def _resolvers(self, pool: Pool, labelled: Mask, names: pl.Series, member: Ints) -> dict[int, Resolver]:
         tables, kinds = self.tables, self.kinds
-        printed = lookup(self.shown, ints(tables.values, "op"), True) & (
-            ~lookup(self.folded[tables.block_owner], ints(tables.values, "block"), False)
-        )
-        names, member = value_names(tables, printed)
         uses, definitions, separators = self._value_places(pool, names, member)
         labels = block_labels(tables, labelled)
         indent = self._indents()

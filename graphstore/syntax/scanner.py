@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NoReturn, TypeVar
 
 from graphstore.syntax import canonical
-from graphstore.syntax.holes import BARE_ID, PATTERNS, STRING, Hole, placeholder
+from graphstore.syntax.holes import BARE_ID, CLOSE, OPEN, PATTERNS, STRING, Hole
 
 T = TypeVar("T")
 
@@ -60,9 +60,10 @@ class Scanner:
         return not (token[-1].isalnum() and _WORD_PART.match(self.text, self.position + len(token)))
 
     def accept(self, token: str) -> bool:
-        if found := self.peek(token):
-            self.advance(self.position + len(token))
-        return found
+        if not self.text.startswith(token, self.position) or (token[-1].isalnum() and not self.peek(token)):
+            return False
+        self.advance(self.position + len(token))
+        return True
 
     def expect(self, token: str) -> None:
         if not self.accept(token):
@@ -120,9 +121,9 @@ class Scanner:
 
     def literal_string(self, what: str = "a string") -> str:
         """A string whose content matters to the grammar, and so is no hole."""
-        if (literal := self.match(_STRING)) is None:
-            self._bad_string(self.position) if self.peek('"') else self.expected(what)
-        return canonical.requote(literal)
+        if not self.peek('"'):
+            self.expected(what)
+        return canonical.requote(self.match(_STRING) or self._bad_string(self.position))
 
     def string(self) -> str:
         start = self.position
@@ -142,7 +143,7 @@ class Scanner:
             return text
         self.holes.append((kind, start, self.end if end is None else end))
         self._hole_counts[kind] += 1
-        return placeholder(f"{kind:d}{self._hole_counts[kind] - 1}")
+        return f"{OPEN}{int(kind)}{self._hole_counts[kind] - 1}{CLOSE}"
 
     def unrecorded(self, read: Callable[[], T]) -> T:
         recording, self.recording = self.recording, False

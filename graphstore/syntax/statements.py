@@ -22,8 +22,8 @@ class Holes:
     starts: Ints
     """By statement: where its places begin."""
 
-    def nth(self, statements: Ints, index: Ints) -> Ints:
-        return self.places[self.starts[statements] + index]
+    def nth(self, statements: Ints, index: Ints | int) -> Ints:
+        return np.take(self.places, self.starts[statements] + index)
 
 
 class Statements:
@@ -86,13 +86,14 @@ class Statements:
 
     def holes(self, kind: Hole) -> Holes:
         stream = self._outline.lines.streams[kind]
-        texts = pl.concat([stream.texts, pl.Series(self._outline.own_holes[kind], dtype=pl.String)], rechunk=True)
+        found = stream.texts.result()
+        texts = pl.concat([found, pl.Series(self._outline.own_holes[kind], dtype=found.dtype)], rechunk=True)
         piece_counts, piece_starts = (table[kind] for table in self._hole_tables)
         if not piece_counts.any():
             return Holes(texts.clear(), offsets(piece_counts)[:0], np.zeros(len(self) + 1, dtype=np.int32))
         pieces, rows = self._pieces[self._events.rows], self._rows[self._events.rows]
         own, counts = piece_starts[pieces], piece_counts[pieces]
-        starts = np.where(own == NONE, stream.starts[rows], own + len(stream.texts))
+        starts = np.where(own == NONE, stream.starts[rows], own + len(found))
         return Holes(_canonical(kind, texts), spans(starts, counts), offsets(counts)[self._events.starts])
 
 

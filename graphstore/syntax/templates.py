@@ -98,7 +98,8 @@ class Templates:
         op = self._row("ops", self._text(form.name), block, position, _hole(form.location))
         names = [(name, member) for name, count in form.results for member in range(count)]
         for index, type in enumerate(form.result_types):
-            self._add_value(op, NONE, index, type, *(names[index] if names else (None, 0)), None)
+            name, member = names[index] if names else ("", 0)
+            self._add_value(op, NONE, index, type, name, member, None)
         for index, (operand, type) in enumerate(zip(form.operands, form.operand_types, strict=True)):
             member = int(operand.partition("#")[2] or 0)
             implied = self._implied_values.get(operand, NONE)
@@ -127,7 +128,7 @@ class Templates:
             self._add_value(NONE, block, index, argument.type, argument.name, 0, argument.location)
 
     def _add_value(
-        self, op: int, block: int, index: int, type: str, name: str | None, member: int, location: str | None
+        self, op: int, block: int, index: int, type: str, name: str, member: int, location: str | None
     ) -> None:
         value = self._row("values", op, block, index, self._text(type), _hole(name), member, _hole(location))
         if name and not name.startswith(OPEN):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphstore.facts import Trait
-from graphstore.ir.arrays import NONE, Ints, Mask, ints, lookup, where
+from graphstore.ir.arrays import NONE, Ints, Mask, ints, lookup, offsets, where
 from graphstore.ir.tables import Tables
 from graphstore.verify.structure import having
 
@@ -20,9 +20,12 @@ def check_uses(tables: Tables) -> None:
         "is defined in a region that it isn't in",
     )
 
-    nested = where(tables.use_holder != user)
-    fence = layout.nearest(having(tables, Trait.ISOLATED))[layout.parent[user[nested]]]
-    _refuse(tables, nested[fence >= tables.use_holder[nested]], "is defined outside the isolated op around it")
+    # An isolated op in the way lies between the holder and the user in preorder.
+    isolated = having(tables, Trait.ISOLATED)
+    isolated_before = offsets(isolated.view(np.int8))
+    if len(suspects := where(isolated_before[user] > isolated_before[tables.use_holder])):
+        fence = layout.nearest(isolated)[layout.parent[user[suspects]]]
+        _refuse(tables, suspects[fence >= tables.use_holder[suspects]], "is defined outside the isolated op around it")
 
     early = where((home == used_in) & (ints(tables.values, "op")[value] >= tables.use_holder))
     early = early[~_in_graph_region(tables, home[early])]
@@ -34,7 +37,7 @@ def check_uses(tables: Tables) -> None:
 def _in_graph_region(tables: Tables, blocks: Ints) -> Mask:
     free = having(tables, Trait.GRAPH_REGIONS) | having(tables, Trait.UNREGISTERED)
     alone = tables.region_blocks.counts[ints(tables.blocks, "region")[blocks]] == 1
-    return np.logical_and(free[tables.block_owner[blocks]], alone)
+    return np.where(alone, free[tables.block_owner[blocks]], False)
 
 
 def _undominated(tables: Tables, early: Ints, elsewhere: Ints, home: Ints, used_in: Ints) -> Ints:

@@ -1,10 +1,11 @@
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from graphstore import steps
 from graphstore.facts import ops_with_effect
-from graphstore.ir.arrays import ints
+from graphstore.ir.arrays import NONE, Ints, ints, inverse, where
 from graphstore.kernels.reachability import reachable
 from graphstore.passes import Context, Pass, option
 from graphstore.transforms.executor._graphs import GRAPH, nodes_of
@@ -36,12 +37,21 @@ class GraphPruning(Pass):
             self._prune(ir, nodes_of(ir, batch))
 
     def _prune(self, ir: Context, nodes: pl.DataFrame) -> None:
-        preserved = ir.query("general/ops-named", names=[*ops_with_effect("Write:MustExecute"), *self.ops_to_preserve])
-        holds_preserved = ir.tables.layout.holding(ints(preserved, "op"))[ints(nodes, "op")]
-        roots = nodes.filter(pl.col("is_fetch") | (pl.col("is_island") & holds_preserved))
+        preserved = ir.query(
+            "general/ops-named", names=sorted({*ops_with_effect("Write:MustExecute"), *self.ops_to_preserve})
+        )
+        ops = ints(nodes, "op")
+        holds_preserved = ir.tables.layout.holding(ints(preserved, "op"))[ops]
+        roots = where(nodes["is_fetch"].to_numpy() | (nodes["is_island"].to_numpy() & holds_preserved))
 
-        edges = ir.query("general/dependencies")
-        if ir.has("tf_executor.NextIteration.Sink"):
-            edges = pl.concat([edges, ir.query("executor/loop-edges")])
-        needed = reachable(len(ir.tables.ops), ints(edges, "user"), ints(edges, "producer"), ints(roots, "op"))
-        steps.erase(ir, nodes["op"].filter(~needed[ints(nodes, "op")]))
+        loops = _loop_edges(ir, ops)
+        users, producers = (np.concatenate(ends) for ends in zip(ir.dependencies(ops), loops, strict=True))
+        steps.erase(ir, ops[~reachable(len(ops), users, producers, roots)])
+
+
+def _loop_edges(ir: Context, ops: Ints) -> tuple[Ints, Ints]:
+    if not ir.has("tf_executor.NextIteration.Sink"):
+        return ops[:0], ops[:0]
+    edges, places = ir.query("executor/loop-edges"), inverse(ops, len(ir.tables.ops))
+    sources, sinks = places[ints(edges, "user")], places[ints(edges, "producer")]
+    return sources[sources != NONE], sinks[sources != NONE]

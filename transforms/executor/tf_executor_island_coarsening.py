@@ -6,7 +6,6 @@ import polars as pl
 from graphstore import steps
 from graphstore.ir.arrays import ints
 from graphstore.kernels.coarsening import coarsen
-from graphstore.kernels.subgraph import edges_among
 from graphstore.passes import Context, Pass
 from graphstore.syntax.canonical import CONTROL
 from graphstore.transforms.executor._graphs import GRAPH, controls, new_islands, nodes_of
@@ -32,10 +31,8 @@ class IslandCoarsening(Pass):
         for graphs in ir.innermost_first(ir.find("general/ops-named", names=[GRAPH])):
             _gather_fetches(ir, ir.terminators(graphs["op"]))
             nodes = nodes_of(ir, graphs)
-            ops, edges = ints(nodes, "op"), ir.query("general/dependencies")
-            group, order = coarsen(
-                nodes["is_island"].to_numpy(), *edges_among(ops, ints(edges, "user"), ints(edges, "producer"))
-            )
+            ops = ints(nodes, "op")
+            group, order = coarsen(nodes["is_island"].to_numpy(), *ir.dependencies(ops))
             members = pl.DataFrame({"op": ops[order], "anchor": ops[group[order]]})
             _merge(ir, members.filter(np.bincount(group)[group[order]] > 1))
 

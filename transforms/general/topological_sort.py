@@ -7,7 +7,6 @@ from graphstore import steps
 from graphstore.facts import Trait, ops_with
 from graphstore.ir.arrays import ints
 from graphstore.kernels.ordering import stable_topological_order
-from graphstore.kernels.subgraph import edges_among
 from graphstore.passes import Context, Pass
 
 
@@ -35,8 +34,7 @@ class TopologicalSort(Pass):
         ops, holders = ints(found, "op"), ints(found, "holder")
         if not ir.tables.op_results.counts[ops].any():
             return
-        edges = ir.query("general/dependencies")
-        order = stable_topological_order(len(ops), *edges_among(ops, ints(edges, "user"), ints(edges, "producer")))
+        order = stable_topological_order(len(ops), *ir.dependencies(ops))
         order = order[np.argsort(holders[order], kind="stable")]
         # Each op takes the place of the one that had its rank in the block.
         steps.move(ir, pl.DataFrame({"op": ops[order], "anchor": ops}).filter(pl.col("op") != pl.col("anchor")))
