@@ -1,7 +1,7 @@
 """What a pass is, and running pipelines of them."""
 
 from graphstore.engine.tokens import Cypher
-from graphstore.passes.base import Pass, option
+from graphstore.passes.base import Pass, Pipeline, option
 from graphstore.passes.context import Context
 
-__all__ = ["Context", "Cypher", "Pass", "option"]
+__all__ = ["Context", "Cypher", "Pass", "Pipeline", "option"]

@@ -34,3 +34,11 @@ class Pass:
 def option(default: T, help: str) -> T:
     """A field of a pass: a bool, an int, a str, or a tuple of str for a list."""
     return dataclasses.field(default=default, metadata={"help": help})
+
+
+@dataclasses.dataclass(frozen=True)
+class Pipeline(Pass):
+    """A name for a pipeline on a module. It stands for its passes, which run and are reported one by one."""
+
+    anchor = "builtin.module"
+    text: ClassVar[str]

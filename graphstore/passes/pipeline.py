@@ -4,7 +4,7 @@ import re
 from typing import Any, NamedTuple, NoReturn
 
 from graphstore.errors import Error, Place
-from graphstore.passes.base import Pass
+from graphstore.passes.base import Pass, Pipeline
 from graphstore.passes.catalogue import pass_named
 
 MODULE, ANY = "builtin.module", "any"
@@ -22,7 +22,13 @@ class Stage(NamedTuple):
 
 
 def parse_pipeline(text: str) -> list[Stage]:
-    return _PipelineParser(text).whole()
+    return [stage for named in _PipelineParser(text).whole() for stage in _expanded(named)]
+
+
+def _expanded(stage: Stage) -> list[Stage]:
+    if not isinstance(stage.transform, Pipeline):
+        return [stage]
+    return [Stage(stage.path + path, transform) for path, transform in parse_pipeline(stage.transform.text)]
 
 
 class _PipelineParser:

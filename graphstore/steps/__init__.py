@@ -8,12 +8,14 @@ valid from step to step. A step that places ops reads these columns:
     rank           the order of those that go to one place; by default, that of the rows
 """
 
-from graphstore.steps.attributes import remove_attributes, rename, set_attributes
+from graphstore.steps.attributes import remove_attributes, rename, set_attributes, strip_attributes
+from graphstore.steps.captures import captured_uses, captures, isolate, redirect, regions_of
 from graphstore.steps.copying import clone, insert
 from graphstore.steps.editor import Editor
 from graphstore.steps.operands import append_operands, erase_operands, replace_uses, set_operands
+from graphstore.steps.outlining import outline, outline_ops
 from graphstore.steps.placement import erase, move
-from graphstore.steps.regions import inline_region, wrap, yield_values
+from graphstore.steps.regions import inline_region, move_regions, wrap, yield_values
 from graphstore.steps.values import add_arguments, add_results, erase_values, set_types
 from graphstore.syntax.canonical import quote
 
@@ -22,20 +24,29 @@ __all__ = [
     "add_arguments",
     "add_results",
     "append_operands",
+    "captured_uses",
+    "captures",
     "clone",
     "erase",
     "erase_operands",
     "erase_values",
     "inline_region",
     "insert",
+    "isolate",
     "move",
+    "move_regions",
+    "outline",
+    "outline_ops",
     "quote",
+    "redirect",
+    "regions_of",
     "remove_attributes",
     "rename",
     "replace_uses",
     "set_attributes",
     "set_operands",
     "set_types",
+    "strip_attributes",
     "wrap",
     "yield_values",
 ]

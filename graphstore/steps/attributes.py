@@ -7,6 +7,7 @@ from graphstore.facts import Trait, facts_of
 from graphstore.ir.arrays import (
     NONE,
     Ints,
+    Mask,
     Texts,
     codes,
     distinct,
@@ -20,7 +21,7 @@ from graphstore.ir.arrays import (
     where,
 )
 from graphstore.ir.tables import TEXT, Tables, rows
-from graphstore.steps.editor import Editor, appended, with_cells
+from graphstore.steps.editor import Editor, Ids, appended, with_cells
 from graphstore.syntax import canonical
 from graphstore.syntax.parser import parse_attribute
 from graphstore.syntax.scanner import ParseError
@@ -46,9 +47,22 @@ def remove_attributes(editor: Editor, attributes: pl.DataFrame) -> None:
     """Takes the attribute `name` from each `op` that has it."""
     tables = editor.tables
     existing = _rows_of(tables, ints(attributes, "op"), _keys(attributes["name"]))
-    removed = mask_of(existing[existing != NONE], len(tables.attributes))
+    _remove(editor, mask_of(existing[existing != NONE], len(tables.attributes)))
+
+
+def strip_attributes(editor: Editor, ops: Ids, keep: str | None = None) -> None:
+    """Takes all attributes from the ops, but for those whose name matches the regular expression `keep`."""
+    attributes = editor.tables.attributes
+    theirs = where(mask_of(np.asarray(ops), len(editor.tables.ops))[ints(attributes, "op")])
+    if keep is not None:
+        names = attributes["name"].gather(theirs).cast(pl.String).str.strip_chars('"')
+        theirs = theirs[~names.str.contains(keep).to_numpy()]
+    _remove(editor, mask_of(theirs, len(attributes)))
+
+
+def _remove(editor: Editor, removed: Mask) -> None:
     if removed.any():
-        editor.update("attributes removed", int(removed.sum()), attributes=tables.attributes.filter(~removed))
+        editor.update("attributes removed", int(removed.sum()), attributes=editor.tables.attributes.filter(~removed))
 
 
 def rename(editor: Editor, ops: pl.DataFrame) -> None:

@@ -29,7 +29,7 @@ from graphstore.steps.editor import Editor, appended, with_cells
 from graphstore.steps.placement import place
 from graphstore.syntax.reader import read
 
-_PLACE_COLUMNS = ("anchor", "block", "side", "rank")
+PLACE_COLUMNS = ("anchor", "block", "side", "rank")
 
 
 class Clones(NamedTuple):
@@ -69,7 +69,7 @@ def insert(editor: Editor, template: str, places: pl.DataFrame) -> pl.DataFrame:
     holders = scratch.block_ops[0]
     bodies = scratch.entry_block(holders)[variant]
     copies = arange(len(places))
-    requests = places.select(name for name in _PLACE_COLUMNS if name in places.columns)[
+    requests = places.select(name for name in PLACE_COLUMNS if name in places.columns)[
         np.repeat(copies, scratch.block_ops.counts[bodies])
     ].with_columns(op=scratch.block_ops.of(bodies), copy=np.repeat(copies, scratch.block_ops.counts[bodies]))
     given = [

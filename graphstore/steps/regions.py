@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from graphstore.ir.arrays import NONE, Ints, full, ints, lookup, mask_of, where
-from graphstore.steps.editor import Editor, Ids
+from graphstore.ir.arrays import NONE, Ints, full, ints, lookup, mask_of, rank_in_run, where
+from graphstore.steps.editor import Editor, Ids, with_cells
 from graphstore.steps.operands import append_operands, replace_uses
 from graphstore.steps.placement import erase, move
 from graphstore.steps.values import add_results
@@ -64,3 +64,19 @@ def inline_region(editor: Editor, ops: Ids, region: int = 0) -> None:
     inner = pl.DataFrame({"op": tables.block_ops.of(blocks), "anchor": np.repeat(ops, tables.block_ops.counts[blocks])})
     move(editor, inner.filter(~mask_of(terminators, len(tables.ops))[ints(inner, "op")]))
     erase(editor, ops)
+
+
+def move_regions(editor: Editor, moves: pl.DataFrame) -> None:
+    """Takes the `region` of that number from each `op`, and makes it the last region of the op `to`."""
+    if not len(moves):
+        return
+    tables, givers, takers = editor.tables, ints(moves, "op"), ints(moves, "to")
+    moved = tables.op_regions.nth(givers, ints(moves, "region"))
+    if len(missing := moves.filter(moved == NONE)):
+        raise tables.error(missing.item(0, "op"), f"has no region {missing.item(0, 'region')}")
+    staying = tables.op_regions.of(np.union1d(givers, takers))
+    staying = staying[~mask_of(moved, len(tables.regions))[staying]]
+    regions, owners = np.append(staying, moved), np.append(ints(tables.regions, "op")[staying], takers)
+    order = np.argsort(owners, kind="stable")
+    table = with_cells(tables.regions, regions[order], op=owners[order], index=rank_in_run(owners[order]))
+    editor.update("regions moved", len(moves), regions=table)
