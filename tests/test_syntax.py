@@ -4,6 +4,9 @@ import pytest
 from support import by_reference, cases, ir, needs_shared
 
 import graphstore
+from graphstore.sources import Source
+from graphstore.syntax.reader import read
+from graphstore.syntax.scanner import UnknownSyntax
 
 CASES = cases("syntax")
 
@@ -32,3 +35,9 @@ def test_bad_input_is_refused_at_its_place(case):
         graphstore.parse(case.input)
     case.check_error(raised.value)
     assert raised.value.place.text == case.input.split("\n")[raised.value.place.line - 1]
+
+
+def test_an_unknown_custom_syntax_names_its_op():
+    with pytest.raises(UnknownSyntax) as raised:
+        read(Source.of_text("main", "%0 = toy.frobnicate 3 : i32"))
+    assert raised.value.op == "toy.frobnicate"

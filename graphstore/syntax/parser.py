@@ -14,7 +14,7 @@ from graphstore.syntax.aliases import Aliases
 from graphstore.syntax.attributes import AttributeParser
 from graphstore.syntax.form import Argument, Body, Contents, Ending, Form
 from graphstore.syntax.holes import STRING, SUFFIX_ID, Hole
-from graphstore.syntax.scanner import TRIVIA
+from graphstore.syntax.scanner import TRIVIA, UnknownSyntaxError
 
 _RESULT = rf"%{SUFFIX_ID}(?:{TRIVIA}:{TRIVIA}[0-9]+)?{TRIVIA}"
 _RESULTS_AHEAD = re.compile(rf"(?>{_RESULT})(?>,{TRIVIA}{_RESULT})*=")
@@ -143,11 +143,7 @@ class Parser(AttributeParser):
         name = self.word("an op")
         syntax = self._syntaxes.get(name)
         if syntax is None:
-            self.fail(
-                f"can't read the custom syntax of '{name}'; print the program in generic form "
-                "(mlir-opt --mlir-print-op-generic)",
-                start,
-            )
+            raise UnknownSyntaxError(start, name)
         op = Form(syntax.name)
         syntax.parse(self, op)
         return self._finish(op, start)

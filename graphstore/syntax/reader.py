@@ -1,6 +1,6 @@
 """Text to tables."""
 
-from graphstore.errors import Error, Place
+from graphstore.errors import Place
 from graphstore.ir.combine import compact
 from graphstore.ir.tables import Tables, rows
 from graphstore.sources import Source
@@ -18,7 +18,7 @@ def read(source: Source) -> Tables:
     try:
         return compact(_tables(source, Expansion(Outline(text, source.data))))
     except ParseError as error:
-        raise Error(error.message, Place.at(source.file, text, error.offset)) from None
+        raise error.at(Place.at(source.file, text, error.offset)) from None
 
 
 def _tables(source: Source, expansion: Expansion) -> Tables:

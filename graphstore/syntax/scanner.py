@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NoReturn, TypeVar
 
+from graphstore.errors import Error, Place
 from graphstore.syntax import canonical
 from graphstore.syntax.holes import BARE_ID, CLOSE, OPEN, PATTERNS, STRING, Hole
 
@@ -27,6 +28,27 @@ class ParseError(Exception):
         super().__init__(message)
         self.offset = offset
         self.message = message
+
+    def at(self, place: Place) -> Error:
+        return Error(self.message, place)
+
+
+class UnknownSyntax(Error):  # noqa: N818 - an Error by its base
+    """An op is written in a custom syntax that only MLIR itself can read."""
+
+    op: str
+
+
+class UnknownSyntaxError(ParseError):
+    def __init__(self, offset: int, op: str) -> None:
+        advice = "print the program in generic form (mlir-opt --mlir-print-op-generic)"
+        super().__init__(offset, f"can't read the custom syntax of '{op}'; {advice}")
+        self.op = op
+
+    def at(self, place: Place) -> Error:
+        error = UnknownSyntax(self.message, place)
+        error.op = self.op
+        return error
 
 
 class Scanner:
