@@ -58,14 +58,14 @@ def _return(op: Form, function: Form) -> None:
     require_types("operand", op.operand_types, "the function's type", _signature(function)[1])
 
 
-def _referred_to(tables: Tables, ops: Ints) -> Ints:
-    found = references(tables).filter(pl.col("attribute").is_in(["callee", "value"]))
+def referred_to(tables: Tables, ops: Ints) -> Ints:
+    found = references(tables).filter(pl.col("attribute").is_in(["callee", "func", "value"]))
     targets = full(len(tables.ops))
     targets[ints(found, "op")] = ints(found, "target")
     return np.take(targets, ops)
 
 
-def _target_signature(function: Form | None) -> tuple[list[str], list[str]]:
+def target_signature(function: Form | None) -> tuple[list[str], list[str]]:
     if function is None or function.name != "func.func":
         raise Violation("refers to no function of its module")
     return _signature(function)
@@ -73,7 +73,7 @@ def _target_signature(function: Form | None) -> tuple[list[str], list[str]]:
 
 def _call(op: Form, function: Form | None) -> None:
     require_counts(op)
-    inputs, results = _target_signature(function)
+    inputs, results = target_signature(function)
     require_types("operand", op.operand_types, "the callee", inputs)
     require_types("result", op.result_types, "the callee", results)
 
@@ -86,7 +86,7 @@ def _indirect_call(op: Form) -> None:
 
 
 def _function_constant(op: Form, function: Form | None) -> None:
-    require_types("result", op.result_types, "the function", [canonical.function_type(*_target_signature(function))])
+    require_types("result", op.result_types, "the function", [canonical.function_type(*target_signature(function))])
 
 
 def _constant(op: Form) -> None:
@@ -100,8 +100,8 @@ RULES = [
     Rule(("builtin.module",), _module),
     Rule(_FUNCTIONS, _function),
     Rule(("func.return", "ml_program.return", "ml_program.output"), _return, parent),
-    Rule(("func.call",), _call, _referred_to),
+    Rule(("func.call",), _call, referred_to),
     Rule(("func.call_indirect",), _indirect_call),
-    Rule(("func.constant",), _function_constant, _referred_to),
+    Rule(("func.constant",), _function_constant, referred_to),
     Rule(("arith.constant",), _constant),
 ]
