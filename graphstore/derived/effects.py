@@ -1,0 +1,102 @@
+"""What ops may do besides computing their results. An op without facts may do anything."""
+
+from enum import IntFlag
+
+import numpy as np
+import polars as pl
+
+from graphstore.derived.symbols import references
+from graphstore.facts import Trait, facts_of, ops_with
+from graphstore.ir.arrays import NONE, Ints, Mask, each_distinct, ints, mask_of, where
+from graphstore.ir.tables import Tables
+
+
+class Effect(IntFlag):
+    READ = 1
+    ALLOCATE = 2
+    """It makes the resource that it returns."""
+    WRITE = 4
+    """Or anything else that can be seen from outside, or is unknown."""
+
+
+_RECURSIVE = 8
+_CUSTOM_CALLS = ("stablehlo.custom_call", "mhlo.custom_call")
+
+
+def _declared(name: str) -> int:
+    flags = 0
+    for entry in facts_of(name).effects:
+        if entry == "recursive":
+            flags |= _RECURSIVE
+        elif entry.startswith("Read:"):
+            flags |= Effect.READ
+        else:
+            flags |= Effect.ALLOCATE if entry.startswith("Allocate:") and "@result" in entry else Effect.WRITE
+    return flags
+
+
+def _own(tables: Tables) -> Ints:
+    """The facts, corrected for the ops whose effects depend on an attribute."""
+    flags = each_distinct(tables.ops["name"], _declared).astype(np.int8)
+
+    def having(attribute: str, condition: pl.Expr) -> Mask:
+        return mask_of(ints(tables.attribute(attribute).filter(condition), "op"), len(flags))
+
+    if (calls := tables.named(*_CUSTOM_CALLS)).any():
+        flags[calls & having("has_side_effect", pl.col("value") == "false")] = 0
+        # Left out, it is false for StableHLO and unknown for MHLO.
+        flags[tables.named(_CUSTOM_CALLS[0]) & ~having("has_side_effect", pl.lit(True))] = 0
+    if (modules := tables.named("tf.XlaCallModule")).any():
+        flags[modules & having("function_list", pl.col("value") != "[]")] = Effect.WRITE
+    return flags
+
+
+def effects(tables: Tables, *, through_calls: bool = False) -> Ints:
+    """By op: its `Effect` flags, with those of the ops in its regions if its facts say `recursive`.
+
+    MLIR takes a call's facts at their word. With `through_calls`, a `func.call` has just the effects of its
+    callee's body, and any other op that names a function has them besides its own.
+    """
+    own, layout = _own(tables), tables.layout
+    is_open = own & _RECURSIVE != 0
+    users = targets = where(is_open)[:0]
+    if through_calls:
+        found = references(tables)
+        users, targets = ints(found, "op"), ints(found, "target")
+        has_body = tables.named("func.func") & layout.holding(where(tables.named("func.return")))
+        known = (targets != NONE) & has_body[targets]
+        users, targets = users[known], targets[known]
+        own[users[tables.named("func.call")[users]]] = 0
+        own[has_body] = 0
+        is_open |= has_body
+    flags = own & ~_RECURSIVE
+    if is_open.any():
+        from graphstore.kernels.reachability import reachable  # Many programs have no use for SciPy's import.
+
+        inner = where((layout.parent != NONE) & is_open[layout.parent])
+        ends = np.concatenate([inner, targets]), np.concatenate([layout.parent[inner], users])
+        for effect in Effect:
+            if len(origins := where(own & effect != 0)):
+                flags[reachable(len(own), *ends, origins)] |= effect
+    if through_calls:
+        flags[has_body] = Effect.WRITE
+    return flags
+
+
+def effect_free(tables: Tables) -> Mask:
+    """By op: whether it only computes its results."""
+    return ~effects(tables).astype(bool)
+
+
+def removable(tables: Tables, flags: Ints | None = None) -> Mask:
+    """By op: whether it can go once nothing uses it. Reading and allocating don't keep an op; being a symbol does."""
+    flags = effects(tables) if flags is None else flags
+    kept = tables.named(*ops_with(Trait.TERMINATOR)) | mask_of(ints(tables.attribute("sym_name"), "op"), len(flags))
+    can_go: Mask = (flags & Effect.WRITE == 0) & ~kept & tables.layout.live
+    return can_go
+
+
+def trivially_dead(tables: Tables, flags: Ints | None = None) -> Mask:
+    """By op: whether it is `removable`, and nothing uses its results."""
+    producers = ints(tables.values, "op")[ints(tables.uses, "value")]
+    return removable(tables, flags) & ~mask_of(producers[producers != NONE], len(tables.ops))
