@@ -21,9 +21,10 @@ def symbols(tables: Tables) -> pl.DataFrame:
     return named.select("op", name=pl.col("value").cast(pl.String), table=table).filter(pl.col("table") != NONE)
 
 
-def references(tables: Tables) -> pl.DataFrame:
+def references(tables: Tables, attributes: pl.DataFrame | None = None) -> pl.DataFrame:
     """The `op`, `attribute`, `path` and `target` of each symbol reference. NONE is a target not found."""
-    ids, values = distinct(tables.attributes["value"])
+    attributes = tables.attributes if attributes is None else attributes
+    ids, values = distinct(attributes["value"])
     paths = [
         (index, path, [canonical.symbol_name(name) for name in re.findall(_NAME, path)])
         for index, value in values.to_frame("value").with_row_index().filter(pl.col("value").str.contains("@")).rows()
@@ -31,7 +32,7 @@ def references(tables: Tables) -> pl.DataFrame:
         if path
     ]
     schema = {"id": pl.Int32(), "path": pl.String(), "names": pl.List(pl.String)}
-    found = tables.attributes.select("op", attribute="name", id=ids).join(
+    found = attributes.select("op", attribute="name", id=ids).join(
         pl.DataFrame(paths, schema, orient="row"), on="id", maintain_order="left"
     )
     found = found.with_columns(target=_nearest_table(tables, ints(found, "op")))

@@ -95,6 +95,13 @@ NODES: Mapping[str, Node] = {
         ints=Property(INTS, "an array of integers, a shape, or an integer constant of up to 1,024 elements"),
         property=Property(BOOL, "whether the generic form prints it in <{...}>"),
     ),
+    "Resource": _node(
+        "state that ops read and write; each program has one of kind unknown, which may be any",
+        program=Property(STRING, "the name of its program"),
+        kind=Property(STRING, "unknown, argument, or TensorFlow's word, such as Variable, Stack or Send"),
+        name=Property(STRING, "a variable's shared name, or a channel's key"),
+        fresh=Property(BOOL, "whether it is made anew each time that its op runs"),
+    ),
     "Constant": _node(
         "the whole of a large constant; its id is that of its Attr",
         value=Property(STRING, "as printed"),
@@ -127,4 +134,12 @@ EDGES: Mapping[str, Edge] = {
     ),
     "CONTROLS": Edge("Op", "Op", "producer to consumer of a control token; an island of one op is that op"),
     "DEPENDS_ON": Edge("Op", "Op", "to each op of its block whose result it, or anything nested in it, uses"),
+    "HANDLE_OF": Edge("Value", "Resource", "to each resource that a value of resource type may stand for"),
+    "ACCESSES": Edge(
+        "Op",
+        "Resource",
+        "a side effect of an op in a function, or of its regions or callees",
+        {"writes": Property(BOOL, "false if it only reads")},
+    ),
+    "FOLLOWS": Edge("Op", "Op", "to each earlier op of its region that it must directly wait for, for their effects"),
 }

@@ -5,7 +5,8 @@ These frames have real nulls; `for_kuzu` replaces them.
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import Any
+from threading import Lock
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -30,12 +31,16 @@ from graphstore.ir.arrays import (
 )
 from graphstore.ir.tables import Tables
 
+if TYPE_CHECKING:
+    from graphstore.derived.effect_graph import EffectGraph
+
 _POLARS_TYPES: Mapping[str, pl.DataType] = {
     schema.INT: pl.Int64(),
     schema.STRING: pl.String(),
     schema.INTS: pl.List(pl.Int64),
     schema.BOOL: pl.Boolean(),
 }
+_END = schema.Property(schema.INT, "the id of an edge's source or target")
 _Columns = Mapping[str, Callable[[], pl.Series | Ints]]
 
 
@@ -44,6 +49,7 @@ class Views:
         """Of all the tables, or with only some attributes or ops."""
         self._tables = tables
         self._ops = ops
+        self._effects_lock = Lock()
         self._attributes = tables.attributes
         if attribute_names is not None:
             self._attributes = tables.attributes.filter(pl.col("name").is_in(list(attribute_names)))
@@ -72,7 +78,7 @@ class Views:
         for column, end in (("from", edge.source), ("to", edge.target)):
             if end == "Op" and self._ops is not None:
                 edges = edges.filter(self._ops[ints(edges, column)])
-        return edges.cast(pl.Int64)
+        return edges.cast({name: _POLARS_TYPES[edge.properties.get(name, _END).type] for name in edges.columns})
 
     @property
     def _node_sources(self) -> Mapping[str, Callable[[], tuple[pl.DataFrame, Mask | None, _Columns]]]:
@@ -85,6 +91,7 @@ class Views:
             "Block": lambda: (tables.blocks, self._live_blocks, {"name": lambda: tables.blocks["label"]}),
             "Region": lambda: (tables.regions, self._live_regions, {}),
             "Attr": lambda: (self._attr_nodes, None, self._attr_columns()),
+            "Resource": lambda: (self._effects().resources, None, {}),
             "Constant": self._constants,
             "Definition": lambda: (
                 tables.definitions,
@@ -212,7 +219,21 @@ class Views:
             "FEEDS": lambda: dataflow.feeds(tables),
             "CONTROLS": lambda: dataflow.controls(tables),
             "DEPENDS_ON": lambda: dataflow.depends_on(tables),
+            "HANDLE_OF": lambda: self._effects().handle_of,
+            "ACCESSES": lambda: self._effects().accesses,
+            "FOLLOWS": lambda: self._effects().follows(),
         }
+
+    def _effects(self) -> "EffectGraph":
+        # Tables are built side by side, and four of them share this analysis.
+        with self._effects_lock:
+            return self._effect_graph
+
+    @cached_property
+    def _effect_graph(self) -> "EffectGraph":
+        from graphstore.derived.effect_graph import EffectGraph  # Most queries have no use for SciPy's import.
+
+        return EffectGraph(self._tables)
 
 
 def _field(ids: Ints, records: list[Any], name: str, type: str) -> pl.Series:

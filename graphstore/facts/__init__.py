@@ -3,7 +3,7 @@
     op          the op's full name
     traits      words of `Trait`, separated by spaces
     effects     `none`, `unknown`, `recursive` (those of the ops in its regions, and none of its own), or entries
-                such as `Write:Variable@operand0`
+                such as `Write:Variable@operand0`; `@resources` is every operand of resource type
     properties  the names of its inherent attributes, which the generic form prints in `<{...}>`
     defaults    `name=value;...` for properties that are filled in when the input leaves them out
     parents     the only ops that may hold it; empty for any

@@ -4,9 +4,11 @@ import numpy as np
 import polars as pl
 
 from graphstore import steps
-from graphstore.ir.arrays import Ints, ints
+from graphstore.derived.calls import FUNCTION
+from graphstore.ir.arrays import NONE, Ints, Mask, ints, mask_of, spans, where
 from graphstore.passes import Context
 from graphstore.steps.editor import Ids
+from graphstore.syntax.canonical import CONTROL
 
 GRAPH = "tf_executor.graph"
 ISLAND = "tf_executor.island"
@@ -14,7 +16,8 @@ ISLAND = "tf_executor.island"
 
 def nodes_of(ir: Context, graphs: pl.DataFrame) -> pl.DataFrame:
     """The nodes of the graphs in the column `op`, in order."""
-    return ir.find("executor/graph-nodes").filter(pl.col("graph").is_in(graphs["op"].implode()))
+    nodes = ir.find("executor/graph-nodes")
+    return nodes.filter(mask_of(ints(graphs, "op"), len(ir.tables.ops))[ints(nodes, "graph")])
 
 
 def new_islands(ir: Context, places: pl.DataFrame) -> pl.DataFrame:
@@ -26,35 +29,99 @@ def controls(ir: Context, islands: Ids) -> Ints:
     return ir.tables.op_results.last(np.asarray(islands))
 
 
-def split_islands(ir: Context) -> None:
-    """Leaves every island wrapping one op.
+def contents(ir: Context, islands: Ids) -> pl.DataFrame:
+    """Each `op` in each `island`, in order, without the yields."""
+    tables, islands = ir.tables, np.asarray(islands)
+    bodies = tables.entry_block(islands)
+    counts = tables.block_ops.counts[bodies] - 1
+    ops = tables.block_ops.rows[spans(tables.block_ops.starts[bodies], counts)]
+    return pl.DataFrame({"op": ops, "island": np.repeat(islands, counts)}).cast(pl.Int32)
 
-    An empty island gets an op that does nothing. The islands made from a larger one have no control operands,
-    and the fetch no longer waits for it.
+
+def first_ops(ir: Context, holders: Ids) -> Ints:
+    return ir.tables.block_ops.nth(ir.tables.entry_block(np.asarray(holders)), 0)
+
+
+def sizes(ir: Context, holders: Ids) -> Ints:
+    """How many ops each holds, besides its terminator."""
+    return ir.tables.block_ops.counts[ir.tables.entry_block(np.asarray(holders))] - 1
+
+
+def wraps_one(ir: Context, islands: Ids) -> Mask:
+    """Whether each island has one op, and yields just its results, in order."""
+    tables, ops, yields = ir.tables, first_ops(ir, islands), ir.terminators(islands)
+    counts = tables.op_results.counts[ops]
+    wraps: Mask = (sizes(ir, islands) == 1) & (counts == tables.op_uses.counts[yields])
+    differs = tables.op_results.of(ops[wraps]) != ints(tables.uses, "value")[tables.op_uses.of(yields[wraps])]
+    wraps[np.repeat(where(wraps), counts[wraps])[differs]] = False
+    return wraps
+
+
+def control_operands(ir: Context, ops: Ids) -> pl.DataFrame:
+    return ir.operands(ops).filter(pl.col("type") == CONTROL)
+
+
+def sole_graphs(ir: Context, functions: Ids) -> Ints:
+    """The graph that is the whole body of each function. One without a body is left out."""
+    tables, functions = ir.tables, np.asarray(functions)
+    functions = functions[tables.entry_block(functions) != NONE]
+    graphs = first_ops(ir, functions)
+    for function in functions[(sizes(ir, functions) != 1) | ~tables.named(GRAPH)[graphs]][:1]:
+        raise tables.error(function, f"must hold one {GRAPH} and nothing else")
+    return graphs
+
+
+def module_functions(ir: Context) -> Ints:
+    """The functions that stand directly in the modules that the pass runs on."""
+    functions = ir.find("general/ops-named", names=[FUNCTION])
+    return ints(functions.filter(np.isin(ir.tables.layout.parent[ints(functions, "op")], ir.anchors)), "op")
+
+
+def require_export_form(ir: Context) -> None:
+    """Raises unless every function is one graph, each of whose islands wraps one op."""
+    ir.expect("executor/graph-nodes")
+    tables, functions = ir.tables, ints(ir.find("general/ops-named", names=[FUNCTION]), "op")
+    for function in functions[tables.region_blocks.counts[tables.op_regions.nth(functions, 0)] != 1][:1]:
+        raise tables.error(function, "must have a body of one block")
+    islands = islands_of(ir, sole_graphs(ir, functions))
+    for island in islands[~wraps_one(ir, islands)][:1]:
+        raise tables.error(island, "must wrap one op, and yield just its results")
+
+
+def islands_of(ir: Context, graphs: Ids) -> Ints:
+    return ints(nodes_of(ir, pl.DataFrame({"op": graphs})).filter("is_island"), "op")
+
+
+def wrap_each(ir: Context, ops: Ids) -> pl.DataFrame:
+    """Puts an island around each op, where it stands. Returns the islands' `op` and `control`."""
+    islands = new_islands(ir, pl.DataFrame({"anchor": ops}))
+    steps.wrap(ir, pl.DataFrame({"op": ops, "holder": islands["op"]}), yield_unused=True)
+    return islands
+
+
+def fill_empty(ir: Context, islands: Ints) -> Ints:
+    """Gives each empty island an op that does nothing. Returns the islands that still don't wrap one op."""
+    loose = islands[~wraps_one(ir, islands)]
+    empty = sizes(ir, loose) == 0
+    if empty.any():
+        _populate(ir, pl.DataFrame({"op": ir.terminators(loose[empty])}))
+    return np.compress(~empty, loose)
+
+
+def split_islands(ir: Context, islands: Ints | None = None) -> None:
+    """Leaves these islands, or all, wrapping one op each.
+
+    The islands made from a larger one have no control operands, and the fetch no longer waits for it.
     """
-    contents = ir.find("executor/island-contents")
-    yields, ops = contents.filter("is_yield"), contents.filter(~pl.col("is_yield"))
-    _populate(ir, yields.join(ops, on="island", how="anti", maintain_order="left"))
-
-    ops = ops.filter(~pl.col("island").is_in(_wrapping_one(ir, ops, yields).implode()))
-    for batch in ir.innermost_first(ops.select(op=pl.col("island").unique(maintain_order=True))):
-        members = ops.filter(pl.col("island").is_in(batch["op"].implode()))
-        holders = new_islands(ir, members.select(anchor="op"))
-        steps.wrap(ir, members.select("op", holder=holders["op"]), yield_unused=True)
+    if islands is None:
+        islands = ints(ir.find("general/ops-named", names=[ISLAND]), "op")
+    for batch in ir.innermost_first(pl.DataFrame({"op": fill_empty(ir, islands)})):
         fetched = ir.operands(np.unique(ir.terminators(ir.tables.layout.parent[ints(batch, "op")])))
         waits = fetched.filter(pl.col("value").is_in(controls(ir, batch["op"])), pl.col("value").is_first_distinct())
         steps.erase_operands(ir, waits)
+        ops = contents(ir, batch["op"])["op"]
         steps.inline_region(ir, batch["op"])
-
-
-def _wrapping_one(ir: Context, ops: pl.DataFrame, yields: pl.DataFrame) -> pl.Series:
-    """The islands of one op that yield just its results, in order."""
-    pairs = ops.filter(pl.col("island").is_unique()).join(yields.select("island", end="op"), on="island")
-    tables, op, end = ir.tables, ints(pairs, "op"), ints(pairs, "end")
-    pairs = pairs.filter(tables.op_results.counts[op] == tables.op_uses.counts[end])
-    differs = ir.results(pairs["op"])["value"] != ir.operands(pairs["end"])["value"]
-    strays = np.repeat(ints(pairs, "island"), tables.op_results.counts[ints(pairs, "op")])[differs]
-    return pairs["island"].filter(~pairs["island"].is_in(strays))
+        wrap_each(ir, ops)
 
 
 def _populate(ir: Context, yields: pl.DataFrame) -> None:
