@@ -23,6 +23,7 @@ _BARE_ID = re.compile(BARE_ID)
 _DIALECT_NAME = re.compile("[#!]" + SUFFIX_ID)
 _PRETTY_BODY = re.compile(r"<\s*([A-Za-z][A-Za-z0-9._]*)\s*(<.*>)?\s*>", re.DOTALL)
 _BODY_TOKEN = re.compile(rf"{STRING}|[#!][A-Za-z_][A-Za-z0-9_$]*(?![A-Za-z0-9_$.<])|@{BARE_ID}|\s+")
+_BOUNDS = re.compile(r"<bounds ?= ?\[(.*)\]>")
 _TIGHT = re.compile(r"[,)\]}]|>(?!=)")
 _OPAQUE = re.compile(r"(?:affine_map|affine_set|strided|dense_resource|sparse)\b")
 _TYPED_OPAQUE = ("dense_resource", "sparse")
@@ -89,6 +90,10 @@ class AttributeParser(Scanner):
         if "." in literal and "E" not in literal and float(short := f"{float(literal):.6e}") == float(literal):
             literal = short if "inf" not in short else literal
         return f"{literal} : {type}"
+
+    def bracketed(self, opener: str) -> str:
+        """Part of a dialect's attribute that a custom syntax writes without the attribute's name."""
+        return self._body(opener, respace=True)
 
     def _integer(self, literal: str, type: re.Match[str], start: int) -> str:
         sign, width = type[1], int(type[2] or 64)
@@ -242,6 +247,8 @@ class AttributeParser(Scanner):
         if not has_body:
             return name
         body = self._body("<", respace=dialect in _RESPACED_DIALECTS)
+        if name == "#stablehlo.type_extensions" and (bounds := _BOUNDS.fullmatch(body)):
+            return f"#stablehlo.bounds<{bounds[1]}>"
         if "." not in name and (pretty := _PRETTY_BODY.fullmatch(body)) and dialect in _RESPACED_DIALECTS:
             return f"{name}.{pretty[1]}{pretty[2] or ''}"
         return name + body

@@ -16,6 +16,7 @@ _ESCAPE = re.compile(rb'\\([nt"\\]|[0-9A-Fa-f]{2})')
 _NAMED_ESCAPES = {b"n": b"\n", b"t": b"\t", b'"': b'"', b"\\": b"\\"}
 _ENTRY = re.compile(f"({STRING}|[^ ]+)(?: = (.*))?", re.DOTALL)
 _NUMBER = re.compile(r"[0-9]+\.[0-9]*(?:[eE][-+]?[0-9]+)?")
+_SHAPED = re.compile(r"((?:tensor|vector|memref)<(?:(?:[0-9]+|[?*]|\[[0-9]+\])x)*)(.*)>", re.DOTALL)
 
 
 def quote(text: str | bytes) -> str:
@@ -99,6 +100,17 @@ def signature(type: str) -> tuple[list[str], list[str]]:
     return elements(inputs), elements(results) if results.startswith("(") else [results]
 
 
+def element_type(type: str) -> str:
+    """That of a shaped type. Any other type is its own."""
+    shaped = _SHAPED.fullmatch(type)
+    return split(shaped[2])[0] if shaped else type
+
+
+def with_element_type(type: str, element: str) -> str:
+    shaped = _SHAPED.fullmatch(type)
+    return f"{shaped[1]}{', '.join([element, *split(shaped[2])[1:]])}>" if shaped else element
+
+
 def attribute_type(attribute: str) -> str | None:
     if attribute in ("true", "false"):
         return "i1"
@@ -119,6 +131,23 @@ def dense_array_items(attribute: str) -> list[str]:
     if not attribute.startswith("array<"):
         raise ValueError(f"{attribute} is not a dense array")
     return split(attribute[:-1].partition(": ")[2])
+
+
+def dense_elements(rows: Sequence[str], type: str) -> str:
+    """A constant with these rows, each a number or a list of them. If all numbers are equal, one stands for all."""
+    numbers = {number for row in rows for number in row.strip("[]").split(", ")}
+    return f"dense<{array(rows) if len(numbers) > 1 else ''.join(numbers)}> : {type}"
+
+
+def dense_rows(attribute: str) -> list[str]:
+    """The rows of a constant with one or two dimensions."""
+    found = re.fullmatch(r"dense<([^>\"]*)> : \w+<([0-9]{1,4})x(?:([0-9])x)?i[0-9]+>", attribute)
+    if found is None:
+        raise ValueError(f"{attribute[:40]} is not a short list of integers")
+    written, length, width = found.groups()
+    if written.startswith("["):
+        return elements(written)
+    return [array([written] * int(width)) if width else written] * int(length)
 
 
 def same_type(first: str, second: str) -> bool:

@@ -23,6 +23,7 @@ from graphstore.ir.arrays import (
     intern,
     ints,
     lookup,
+    mask_of,
     one_of,
     where,
 )
@@ -130,7 +131,7 @@ class Kinds:
         tables = self.tables
         arguments = tables.block_arguments.intern([self._types.codes * 2 + self._located_values])
         regions = [
-            np.minimum(tables.region_blocks.counts, 2) * 2 + self._labelled,
+            np.minimum(tables.region_blocks.counts, 2) * 4 + self._labelled * 2 + self._ends_bare,
             lookup(arguments, self._entry),
             lookup(self._own, self._ending),
         ]
@@ -142,32 +143,63 @@ class Kinds:
         return lookup((tables.block_arguments.counts > 0) | (tables.block_ops.counts == 0), self._entry, False)
 
     @cached_property
+    def _bare(self) -> Mask:
+        """By op: whether it has no result, attribute or successor, and holds nothing."""
+        tables = self.tables
+        bare: Mask = tables.layout.last == arange(len(tables.ops))
+        for owners in (tables.value_owner, ints(tables.attributes, "op"), ints(tables.successors, "op")):
+            bare[owners] = False
+        return bare
+
+    @cached_property
+    def _ends_bare(self) -> Mask:
+        tables, ending = self.tables, self._ending
+        locations = codes(tables.ops["location"])
+        bare: Mask = lookup(self._bare & (tables.op_uses.counts == 0), ending, False)
+        bare &= lookup(locations, ending) == locations[ints(tables.regions, "op")]
+        bare &= tables.region_blocks.counts == 1
+        return bare
+
+    @cached_property
     def wraps(self) -> Mask:
-        """By op: whether it holds only one op and a bare terminator of its results, all from one place."""
+        """By op: whether it holds only one op and a bare terminator of its results, all from one place.
+
+        If its block has arguments, they are that op's operands.
+        """
         tables, layout = self.tables, self.tables.layout
-        ops = where(self.has_syntax & (tables.op_regions.counts == 1))
+        folding = tables.named(*(name for name, syntax in syntaxes().items() if syntax.folds))
+        ops = where(folding & (tables.op_regions.counts == 1))
         region = tables.op_regions.nth(ops, 0)
-        ops = ops[
-            (tables.region_blocks.counts[region] == 1) & (lookup(tables.block_ops.counts, self._entry[region]) == 2)
-        ]
+        block = self._entry[region]
+        two_ops = (tables.region_blocks.counts[region] == 1) & (lookup(tables.block_ops.counts, block) == 2)
+        ops, block = ops[two_ops], block[two_ops]
         wrapped, terminator = ops + 1, layout.last[ops + 1] + 1
-        place = np.where(self._has_location, codes(tables.ops["location"]), -1 - ints(tables.ops, "line"))
-        handed_on = ints(tables.values, "op")[self._used_values]
-        users = ints(tables.uses, "op")
-        strays = (lookup(layout.last + 1, handed_on) != users) | (
-            ints(tables.values, "index")[self._used_values] != ints(tables.uses, "index")
-        )
-        cluttered = np.zeros(len(tables.ops), dtype=bool)
-        cluttered[users[strays]] = True
-        for table in (tables.attributes, tables.regions, tables.successors):
-            cluttered[ints(table, "op")] = True
-        fits = ~cluttered[terminator] & (tables.op_uses.counts[terminator] == tables.op_results.counts[wrapped])
-        fits &= (place[wrapped] == place[ops]) & (place[terminator] == place[ops])
-        fits &= tables.op_results.counts[terminator] == 0
-        wraps = np.zeros(len(tables.ops), dtype=bool)
-        wraps[ops[fits]] = True
+        fits = self._bare[terminator] & (tables.op_regions.counts[terminator] == 0)
+        fits &= self._uses_exactly(terminator, tables.op_results, wrapped)
+
+        locations, applied = codes(tables.ops["location"]), tables.block_arguments.counts[block] > 0
+        arguments = tables.block_arguments.of(block)
+        elsewhere = codes(tables.values["location"])[arguments] != locations[tables.value_owner[arguments]]
+        fits &= ~np.isin(ops, tables.value_owner[arguments[elsewhere]])
+        fits[applied] &= self._uses_exactly(wrapped[applied], tables.block_arguments, block[applied])
+        # Without a location an op's place is its line, and MLIR keeps an island's lines as they were.
+        lines = ints(tables.ops, "line")
+        for inner in (wrapped, terminator):
+            fits &= (locations[inner] == locations[ops]) & (
+                applied | self._has_location[ops] | (lines[inner] == lines[ops])
+            )
+        wraps = mask_of(ops[fits], len(tables.ops))
         wraps[wrapped[fits]] = False
         return wraps
+
+    def _uses_exactly(self, users: Ints, values: Groups, owners: Ints) -> Mask:
+        """Whether each user's operands are its owner's values, in order."""
+        uses = self.tables.op_uses
+        exact: Mask = uses.counts[users] == values.counts[owners]
+        users, owners = users[exact], owners[exact]
+        differs = self._used_values[uses.of(users)] != values.of(owners)
+        exact[np.repeat(where(exact), uses.counts[users])[differs]] = False
+        return exact
 
     @cached_property
     def with_wrapped(self) -> Ints:
@@ -220,7 +252,7 @@ class Kinds:
                     zip(self._types.at(values), self._located_values[values].tolist(), strict=True), before
                 )
             ]
-            form.regions.append(Body(self._contents(region), arguments))
+            form.regions.append(Body(self._contents(region), arguments, ends_bare=bool(self._ends_bare[region])))
             before += len(arguments)
         if wrapped and self.wraps[op]:
             inner = self.form(op + 1, mark, shift=1)

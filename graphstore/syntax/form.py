@@ -3,6 +3,7 @@
 A form lives only while its statement is parsed or printed, and stands for all instances of it.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -41,6 +42,8 @@ class Body:
     """Ops that the statement stands for. They follow any that are written in the region."""
     written: int | None = None
     """Which of the statement's pairs of braces holds the region, if one does."""
+    ends_bare: bool = field(default=False, compare=False)
+    """For printing: its only block ends in an op that has nothing but a name and its parent's location."""
 
 
 @dataclass
@@ -62,6 +65,16 @@ class Form:
 def implied_name(index: int) -> str:
     """What an implied op calls a value that has no name in the text."""
     return f"%implied {index}"
+
+
+def implied_arguments(types: list[str], location: str | None) -> list[Argument]:
+    return [Argument(implied_name(-1 - index), type, location) for index, type in enumerate(types)]
+
+
+def implied_body(op: Form, terminator: str, arguments: Iterable[Argument] = ()) -> Body:
+    """A region that holds the op, and a terminator that hands on its results."""
+    contents = Contents(1, False, Ending(terminator, tuple(op.result_types)))
+    return Body(contents, list(arguments), [op, implied_terminator(terminator, op)])
 
 
 def implied_terminator(name: str, op: Form) -> Form:

@@ -8,8 +8,8 @@ from graphstore.ir.tables import TEXT, Tables
 from graphstore.syntax.scopes import Scopes
 
 
-def value_names(tables: Tables, printed: Mask) -> tuple[pl.Series, Ints]:
-    """Each value's name and member, for those that are printed."""
+def value_names(tables: Tables, printed: Mask, twins: tuple[Ints, Ints]) -> tuple[pl.Series, Ints]:
+    """Each value's name and member, for those that are printed. Twins get the same name."""
     names, member = codes(tables.values["name"]), ints(tables.values, "member")
     ungrouped = _in_broken_groups(tables, names)
     member = np.where(ungrouped, 0, member)
@@ -24,7 +24,11 @@ def value_names(tables: Tables, printed: Mask) -> tuple[pl.Series, Ints]:
         leader = lookup(tables.op_results.rows, _result_place(tables) - member)
         clashing |= (member > 0) & clashing[leader]
         member = np.where(clashing, 0, member)
-    return _with_fresh(tables.values["name"], where(lacking | clashing), tables, tables.value_owner, "%"), member
+    renamed, (first, second) = lacking | clashing, twins
+    renamed[first] |= renamed[second] | (names[first] != names[second])
+    renamed[second] = False
+    texts = _with_fresh(tables.values["name"], where(renamed), tables, tables.value_owner, "%")
+    return texts.scatter(second, texts.gather(first)) if renamed[first].any() else texts, member
 
 
 def _result_place(tables: Tables) -> Ints:

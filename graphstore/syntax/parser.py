@@ -124,7 +124,13 @@ class Parser(AttributeParser):
             self.hole(Hole.STRING, start, name)
         elif (name := self.literal_string("an op name in quotes")) == '""':
             self.fail("an op's name can't be empty", start)
-        op = Form(name[1:-1], self.enclosed("(", self.operand))
+        op = Form(name[1:-1])
+        self.generic_parts(op)
+        return self._finish(op, start)
+
+    def generic_parts(self, op: Form) -> None:
+        """All that follows the op's name in generic form, up to its location."""
+        op.operands = self.enclosed("(", self.operand)
         if self.peek("["):
             op.successors = self.enclosed("[", self.successor)
         if self.accept("<"):
@@ -136,7 +142,6 @@ class Parser(AttributeParser):
         self.optional_dictionary(op)
         self.expect(":")
         op.operand_types, op.result_types = self.signature()
-        return self._finish(op, start)
 
     def _custom_op(self) -> Form:
         start = self.position

@@ -92,15 +92,19 @@ class _Printer:
         self.shown = ~lookup(self.folded, layout.parent, False)
         render_all(self.shown)
         self.custom = by_op("custom")
+        self.sharing = where(by_op("shares_arguments") & self.shown)
 
-        first_pattern, braces, labelled = full(len(samples)), full(len(samples), 0), [False]
+        first_pattern, braces, labelled, elided = full(len(samples)), full(len(samples), 0), [False], [False]
         for number, rendering in renderings.items():
             ids = self._add_patterns(rendering, int(samples[number]))
             first_pattern[number], braces[number] = ids[0], len(rendering.labelled)
             labelled += [*rendering.labelled, False]
+            elided += [*rendering.elided, False]
         self.head_pattern, self.braces = first_pattern[kind], braces[kind]
         self.labels_next_region = np.array(labelled)
         """By pattern: whether the first block of the region that it opens needs its label."""
+        self.elides_terminator = np.array(elided)
+        """By pattern, of the same region."""
 
     def _add_patterns(self, rendering: Rendering, op: int) -> list[int]:
         head: list[str | Slot] = []
@@ -118,7 +122,7 @@ class _Printer:
         ]
 
     def chunks(self) -> Iterator[memoryview]:
-        names = in_background(lambda: value_names(self.tables, self._printed_values()))
+        names = in_background(lambda: value_names(self.tables, self._printed_values(), self._twin_arguments()))
         patterns, subjects, labelled = self._lines()
         pool = Pool()
         fill = self.patterns.filler(pool, self._resolvers(pool, labelled, *names.result()))
@@ -130,12 +134,17 @@ class _Printer:
     def _lines(self) -> tuple[Ints, Ints, Mask]:
         """The pattern and subject of each line in order, and which blocks print a label."""
         tables, layout = self.tables, self.tables.layout
-        ops = where(self.shown)
         region_op, region_index = ints(tables.regions, "op"), ints(tables.regions, "index")
         # The op whose statement has the region's braces.
         host = np.where(self.shown[region_op], region_op, region_op - 1)
         braced = ~self.folded[region_op] & (region_index < self.braces[host])
         opening = np.where(braced, self.head_pattern[host] + region_index, 0)
+        elided = tables.block_ops.last(tables.region_blocks.nth(where(self.elides_terminator[opening]), 0))
+        shown = self.shown.copy()
+        shown[elided] = False
+        left_out = np.isin(region_op, elided)
+        braced[left_out], opening[left_out] = False, 0
+        ops = where(shown)
 
         block_region, block_index = ints(tables.blocks, "region"), ints(tables.blocks, "index")
         labelled = (block_index > 0) | self.labels_next_region[opening][block_region]
@@ -149,7 +158,7 @@ class _Printer:
         order = np.lexsort((within_op, pair(before, (1 << 30) - layout.depth[region_op[in_regions]])))
         other_patterns = np.concatenate([full(len(blocks), self.label_pattern), opening[regions] + 1])[order]
         other_subjects = np.concatenate([blocks, host[regions]])[order]
-        places = offsets(self.shown.view(np.int8))[before[order]]
+        places = offsets(shown.view(np.int8))[before[order]]
         return (
             np.insert(self.head_pattern[ops], places, other_patterns),
             np.insert(ops, places, other_subjects),
@@ -160,6 +169,12 @@ class _Printer:
         values = self.tables.values
         hidden_argument = lookup(self.folded[self.tables.block_owner], ints(values, "block"), False)
         return np.where(hidden_argument, False, lookup(self.shown, ints(values, "op"), True))
+
+    def _twin_arguments(self) -> tuple[Ints, Ints]:
+        first, second = (
+            self.tables.block_arguments.of(self.tables.entry_block(self.sharing, index)) for index in (0, 1)
+        )
+        return first, second
 
     def _resolvers(self, pool: Pool, labelled: Mask, names: pl.Series, member: Ints) -> dict[int, Resolver]:
         tables, kinds = self.tables, self.kinds

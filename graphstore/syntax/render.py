@@ -18,7 +18,11 @@ class Rendering:
     """The text from the op's name to its first region, between each two regions, and after the last."""
     labelled: list[bool]
     """By region: whether its first block needs its label."""
+    elided: list[bool]
+    """By region: whether its terminator is left out."""
     custom: bool
+    shares_arguments: bool
+    """Whether one list of names serves the arguments of both its regions."""
     folded: bool
     """Whether the text stands for the ops in the op's region too, and the regions above are the first's."""
 
@@ -26,8 +30,15 @@ class Rendering:
 def render(kinds: Kinds, op: int, spellings: Mapping[str, str], *, generic: bool) -> Rendering:
     custom = not generic and bool(kinds.has_syntax[op]) and _reads_back(kinds.form(op, wrapped=True))
     writer = _write(kinds.form(op, placeholder, wrapped=custom), spellings, custom=custom)
-    labelled = [region.contents.labelled for region in writer.regions if region.written is not None]
-    return Rendering(writer.text().split(REGION), labelled, custom, writer.folded is not None)
+    regions = [region for region in writer.regions if region.written is not None]
+    return Rendering(
+        segments=writer.text().split(REGION),
+        labelled=[region.contents.labelled for region in regions],
+        elided=[region.ends_bare for region in regions],
+        custom=custom,
+        shares_arguments=len(regions) == 2 and [] != regions[0].arguments == regions[1].arguments,
+        folded=writer.folded is not None,
+    )
 
 
 def _write(op: Form, spellings: Mapping[str, str], *, custom: bool) -> Writer:

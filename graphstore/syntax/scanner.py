@@ -1,7 +1,7 @@
 """Reads tokens from a place in a text, and can note which of them are holes."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NoReturn, TypeVar
 
 from graphstore.errors import Error, Place
@@ -80,6 +80,12 @@ class Scanner:
         if not self.text.startswith(token, self.position):
             return False
         return not (token[-1].isalnum() and _WORD_PART.match(self.text, self.position + len(token)))
+
+    def peek_all(self, tokens: Iterable[str]) -> bool:
+        end = self.end
+        found = all(map(self.accept, tokens))
+        self.advance(end)
+        return found
 
     def accept(self, token: str) -> bool:
         if not self.text.startswith(token, self.position) or (token[-1].isalnum() and not self.peek(token)):

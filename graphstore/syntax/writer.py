@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from graphstore.syntax import canonical
-from graphstore.syntax.form import Argument, Body, Form
+from graphstore.syntax.form import Argument, Body, Form, implied_arguments
 from graphstore.syntax.holes import placeholder
 
 INDENT = placeholder(" ")
@@ -64,6 +64,10 @@ class Writer:
         self._operands_taken = taken.stop
         return self._op.operands[taken], self._op.operand_types[taken]
 
+    def take_integers(self, name: str) -> list[int]:
+        """The items of an attribute that is a dense array."""
+        return [int(item) for item in canonical.dense_array_items(self.attributes.pop(name))]
+
     def argument(self, argument: Argument, attributes: str = "") -> str:
         return f"{argument.name}: {self.type(argument.type)}{attributes}{self.location(argument.location)}"
 
@@ -73,22 +77,33 @@ class Writer:
     def next_region(self) -> Body:
         return self._op.regions[len(self.regions)]
 
-    def region(self, body: Body, *, has_block: bool = False) -> None:
-        """Braces for a region. If it `has_block` anyway, an empty block needs no label to show it."""
+    def region(self, body: Body, *, has_block: bool = False, elided: str | None = None) -> None:
+        """Braces for a region. If it `has_block` anyway, an empty block needs no label to show it.
+
+        A terminator named `elided` is left out if the parser would put the same one back.
+        """
         labelled = not self.declared and (bool(body.arguments) if has_block else body.contents.labelled)
         written = sum(region.written is not None for region in self.regions)
         contents = body.contents._replace(labelled=labelled)
-        self.regions.append(Body(contents, self.declared, [], written))
+        elides = body.ends_bare and contents.ending is not None and contents.ending.name == elided
+        self.regions.append(Body(contents, self.declared, [], written, elides))
         self.declared = []
         self.write("{", REGION, "}")
 
     def fold(self, body: Body) -> None:
         """Notes that the text stands for the ops that the body holds. Any braces so far are the first one's."""
         wrapped, terminator = body.implied
-        self.folded = Body(body.contents, body.arguments, [replace(wrapped, regions=self.regions), terminator])
+        arguments = implied_arguments([argument.type for argument in body.arguments], self._op.location)
+        operands = [argument.name for argument in arguments] or wrapped.operands
+        wrapped = replace(wrapped, operands=operands, regions=self.regions)
+        self.folded = Body(body.contents._replace(labelled=False), arguments, [wrapped, terminator])
 
     def generic_op(self, op: Form) -> None:
-        self.write(f'"{op.name}"(', ", ".join(op.operands), ")")
+        self.write(f'"{op.name}"')
+        self.generic_parts(op)
+
+    def generic_parts(self, op: Form) -> None:
+        self.write("(", ", ".join(op.operands), ")")
         if op.successors:
             self.write("[", ", ".join(op.successors), "]")
         if op.properties:

@@ -1,4 +1,4 @@
-"""The custom syntax of each op that has one here. Each module of this folder lists a dialect's in SYNTAXES."""
+"""The custom syntax of each op that has one here. Each public module lists a dialect's in SYNTAXES."""
 
 import importlib
 import pkgutil
@@ -16,6 +16,8 @@ def syntaxes() -> Mapping[str, Syntax]:
     """By op name, and by short name for the ops of default dialects."""
     found = {}
     for module in pkgutil.iter_modules(__path__):
+        if module.name.startswith("_"):
+            continue
         for syntax in importlib.import_module(f"{__name__}.{module.name}").SYNTAXES:
             found[syntax.name] = syntax
             dialect, _, short_name = syntax.name.partition(".")

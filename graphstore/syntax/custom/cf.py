@@ -2,6 +2,7 @@ from graphstore.syntax import canonical
 from graphstore.syntax.directives import (
     ATTRIBUTES,
     OPERAND,
+    SEGMENTS,
     Directive,
     ImpliedTypes,
     Integers,
@@ -12,8 +13,6 @@ from graphstore.syntax.directives import (
 from graphstore.syntax.form import Form
 from graphstore.syntax.parser import Parser
 from graphstore.syntax.writer import NEW_LINE, Writer
-
-_SEGMENTS = "operandSegmentSizes"
 
 
 def _parse_target(parser: Parser, op: Form) -> int:
@@ -38,10 +37,6 @@ def _target(writer: Writer, successor: str, count: int | None = None) -> str:
     return f"{successor}({', '.join(operands)} : {writer.types(types)})" if operands else successor
 
 
-def _sizes(writer: Writer, name: str) -> list[int]:
-    return [int(size) for size in canonical.dense_array_items(writer.attributes.pop(name))]
-
-
 class Target(Directive):
     def parse(self, parser: Parser, op: Form) -> None:
         _parse_target(parser, op)
@@ -54,10 +49,10 @@ class TwoTargets(Directive):
     def parse(self, parser: Parser, op: Form) -> None:
         if_true = _parse_target(parser, op)
         parser.expect(",")
-        op.attributes[_SEGMENTS] = canonical.dense_array("i32", [1, if_true, _parse_target(parser, op)])
+        op.attributes[SEGMENTS] = canonical.dense_array("i32", [1, if_true, _parse_target(parser, op)])
 
     def print(self, writer: Writer, op: Form) -> None:
-        targets = zip(op.successors, _sizes(writer, _SEGMENTS)[1:], strict=True)
+        targets = zip(op.successors, writer.take_integers(SEGMENTS)[1:], strict=True)
         writer.write(", ".join(_target(writer, *target) for target in targets))
 
 
@@ -75,16 +70,14 @@ class Cases(Directive):
             parser.expect(":")
             sizes.append(_parse_target(parser, op))
         parser.expect("]")
-        op.attributes[_SEGMENTS] = canonical.dense_array("i32", [1, default, sum(sizes)])
+        op.attributes[SEGMENTS] = canonical.dense_array("i32", [1, default, sum(sizes)])
         op.attributes["case_operand_segments"] = canonical.dense_array("i32", sizes)
         if values:
-            listed = canonical.array(values) if len(set(values)) > 1 else values[0]
-            op.attributes["case_values"] = f"dense<{listed}> : vector<{len(values)}x{type}>"
+            op.attributes["case_values"] = canonical.dense_elements(values, f"vector<{len(values)}x{type}>")
 
     def print(self, writer: Writer, op: Form) -> None:
-        sizes = [_sizes(writer, _SEGMENTS)[1], *_sizes(writer, "case_operand_segments")]
-        listed = writer.attributes.pop("case_values", "").removeprefix("dense<").partition(">")[0]
-        values = canonical.elements(listed) if listed.startswith("[") else [listed] * (len(sizes) - 1)
+        sizes = [writer.take_integers(SEGMENTS)[1], *writer.take_integers("case_operand_segments")]
+        values = canonical.dense_rows(writer.attributes.pop("case_values")) if len(sizes) > 1 else []
         cases = zip(["default", *values], op.successors, sizes, strict=True)
         lines = (f"{NEW_LINE}  {value}: {_target(writer, successor, size)}" for value, successor, size in cases)
         writer.write(writer.type(op.operand_types[0]), ", [", ",".join(lines), NEW_LINE if values else "", "]")

@@ -3,20 +3,21 @@ from graphstore.syntax.directives import (
     ATTRIBUTES,
     CALL_OPERANDS,
     OPERAND,
+    SIGNATURE,
     TYPED_OPERANDS,
     Dictionary,
     Directive,
-    FunctionType,
     Keyword,
     Maybe,
     OneType,
     OperandAndResultTypes,
+    OptionalRegion,
     Reference,
     ResultTypes,
     SymbolName,
     Syntax,
 )
-from graphstore.syntax.form import Argument, Body, Form
+from graphstore.syntax.form import Argument, Form
 from graphstore.syntax.parser import Parser
 from graphstore.syntax.writer import Writer
 
@@ -76,23 +77,10 @@ class Signature(Directive):
             writer.write(" -> ", canonical.result_list([*map(writer.type, results)]))
 
 
-class FunctionBody(Directive):
-    """Left out for a declaration, whose region is empty."""
-
-    def parse(self, parser: Parser, op: Form) -> None:
-        op.regions.append(parser.region(has_block=True) if parser.at_dictionary() else Body())
-
-    def print(self, writer: Writer, op: Form) -> None:
-        body = writer.next_region()
-        if body.contents.blocks:
-            writer.write(" ")
-            writer.region(body, has_block=True)
-        else:
-            writer.regions.append(Body())
-
-
 def function(name: str) -> Syntax:
-    return Syntax(name, VISIBILITY, " ", SymbolName("sym_name"), Signature(), Dictionary("attributes"), FunctionBody())
+    return Syntax(
+        name, VISIBILITY, " ", SymbolName("sym_name"), Signature(), Dictionary("attributes"), OptionalRegion()
+    )
 
 
 def _indirect_call_types(callee: str, op: Form) -> OperandAndResultTypes:
@@ -103,7 +91,7 @@ def _indirect_call_types(callee: str, op: Form) -> OperandAndResultTypes:
 SYNTAXES = [
     function("func.func"),
     Syntax("func.return", ATTRIBUTES, TYPED_OPERANDS),
-    Syntax("func.call", " ", Reference("callee"), CALL_OPERANDS, ATTRIBUTES, " : ", FunctionType()),
+    Syntax("func.call", " ", Reference("callee"), CALL_OPERANDS, SIGNATURE),
     Syntax(
         "func.call_indirect",
         *(" ", OPERAND, CALL_OPERANDS, ATTRIBUTES, " : "),

@@ -4,6 +4,7 @@ from graphstore.syntax.directives import (
     ATTRIBUTES,
     CALL_OPERANDS,
     OPERAND,
+    SEGMENTS,
     TYPED_OPERANDS,
     Directive,
     FunctionType,
@@ -21,7 +22,6 @@ from graphstore.syntax.form import Argument, Form
 from graphstore.syntax.parser import Parser
 from graphstore.syntax.writer import Writer
 
-_SEGMENTS = "operandSegmentSizes"
 _MOST_REPLICAS = 1 << 20
 
 
@@ -56,10 +56,10 @@ class ReplicaInputs(Directive):
             parser.declared.append(argument)
         packed_count = sum(packed for packed, _, _ in inputs)
         sizes = [len(op.operands) - packed_count, packed_count]
-        op.attributes.setdefault(_SEGMENTS, canonical.dense_array("i32", sizes))
+        op.attributes.setdefault(SEGMENTS, canonical.dense_array("i32", sizes))
 
     def print(self, writer: Writer, op: Form) -> None:
-        packed_count = int(canonical.dense_array_items(writer.attributes.pop(_SEGMENTS))[1])
+        packed_count = writer.take_integers(SEGMENTS)[1]
         # The syntax has no place for the arguments' locations, so ops that have any print in generic form.
         writer.declared = op.regions[0].arguments
         inputs = []

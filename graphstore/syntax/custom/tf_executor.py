@@ -23,7 +23,7 @@ from graphstore.syntax.directives import (
     first_result,
     yielded_types,
 )
-from graphstore.syntax.form import Body, Contents, Ending, Form, implied_terminator
+from graphstore.syntax.form import Form, implied_body
 from graphstore.syntax.parser import Parser
 from graphstore.syntax.writer import Writer
 
@@ -41,8 +41,7 @@ class IslandBody(Region):
             return
         wrapped = parser.generic_op()
         op.location = wrapped.location
-        contents = Contents(1, False, Ending(_YIELD, tuple(wrapped.result_types)))
-        op.regions.append(Body(contents, implied=[wrapped, implied_terminator(_YIELD, wrapped)]))
+        op.regions.append(implied_body(wrapped, _YIELD))
 
     def print(self, writer: Writer, op: Form) -> None:
         body = writer.next_region()
@@ -99,6 +98,7 @@ SYNTAXES = [
         *(Maybe(CALL_OPERANDS), " ", IslandBody(_YIELD)),
         ImpliedTypes(lambda op: (_then_controls(op), [*yielded_types(op), CONTROL])),
         ATTRIBUTES,
+        folds=True,
     ),
     Syntax(_YIELD, TYPED_OPERANDS, ATTRIBUTES),
     Syntax("tf_executor.Switch", " ", Operands(), _typed(_switch_types)),
