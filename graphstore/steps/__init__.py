@@ -15,7 +15,7 @@ from graphstore.steps.editor import Editor
 from graphstore.steps.operands import append_operands, erase_operands, replace_uses, set_operands
 from graphstore.steps.outlining import outline, outline_ops
 from graphstore.steps.placement import erase, move
-from graphstore.steps.regions import inline_region, move_regions, wrap, yield_values
+from graphstore.steps.regions import erase_regions, inline_region, move_regions, wrap, yield_values
 from graphstore.steps.values import add_arguments, add_results, erase_values, set_types
 from graphstore.syntax.canonical import quote
 
@@ -29,6 +29,7 @@ __all__ = [
     "clone",
     "erase",
     "erase_operands",
+    "erase_regions",
     "erase_values",
     "inline_region",
     "insert",

@@ -27,14 +27,18 @@ from graphstore.syntax.parser import parse_attribute
 from graphstore.syntax.scanner import ParseError
 
 
-def set_attributes(editor: Editor, attributes: pl.DataFrame) -> None:
-    """Gives each `op` the attribute `name`, with a `value` that is MLIR text. A later row overrides an earlier."""
+def set_attributes(editor: Editor, attributes: pl.DataFrame, *, overwrite: bool = True) -> None:
+    """Gives each `op` the attribute `name`, with a `value` that is MLIR text. A later row overrides an earlier.
+
+    Without `overwrite`, an op that has the attribute keeps its own value.
+    """
     tables = editor.tables
     attributes = attributes.filter(pl.struct("op", "name").is_last_distinct())
     ops, names = ints(attributes, "op"), _keys(attributes["name"])
     values = respelled(tables, ops, attributes["value"])
     existing = _rows_of(tables, ops, names)
     changed = lookup(codes(tables.attributes["value"]), existing) != codes(values)
+    changed &= overwrite | (existing == NONE)
     if not changed.any():
         return
     was_property = lookup(tables.attributes["property"].to_numpy(), existing, False)

@@ -34,7 +34,7 @@ def outline(editor: Editor, regions: pl.DataFrame) -> pl.DataFrame:
     strip_attributes(editor, returns)
     rename(editor, pl.DataFrame({"op": returns}).with_columns(name=pl.lit("func.return")))
 
-    names = unique_symbols(editor.tables, editor.tables.layout.parent[functions], regions["name"].to_list())
+    names = unique_symbols(editor.tables, editor.tables.layout.parent[functions.to_numpy()], regions["name"].to_list())
     attributes = {"sym_name": names, "function_type": _function_types(editor.tables, functions.to_numpy())}
     named = pl.DataFrame(attributes, dict.fromkeys(attributes, pl.String)).with_columns(op=functions)
     set_attributes(editor, named.unpivot(index="op", variable_name="name"))

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from graphstore.ir.arrays import NONE, Ints, full, ints, lookup, mask_of, rank_in_run, where
+from graphstore.steps.copying import insert
 from graphstore.steps.editor import Editor, Ids, with_cells
 from graphstore.steps.operands import append_operands, replace_uses
 from graphstore.steps.placement import erase, move
@@ -80,3 +81,11 @@ def move_regions(editor: Editor, moves: pl.DataFrame) -> None:
     order = np.argsort(owners, kind="stable")
     table = with_cells(tables.regions, regions[order], op=owners[order], index=rank_in_run(owners[order]))
     editor.update("regions moved", len(moves), regions=table)
+
+
+def erase_regions(editor: Editor, regions: pl.DataFrame) -> None:
+    """Takes the `region` of that number from each `op`, and erases what is in it."""
+    if len(regions):
+        holder = insert(editor, '"erased.regions"() : () -> ()', regions.head(1).select(anchor="op"))["op"]
+        move_regions(editor, regions.with_columns(to=holder[0]))
+        erase(editor, holder)

@@ -1,0 +1,28 @@
+"""Whether ops pass values on unchanged."""
+
+import numpy as np
+
+from graphstore.ir.arrays import Groups, Ints, Mask, ints, offsets, where
+from graphstore.ir.tables import Tables
+
+
+def chosen(groups: Groups, owners: Ints) -> Groups:
+    """The lists of these owners alone."""
+    return Groups(offsets(groups.counts[owners]), groups.of(owners))
+
+
+def operand_lists(tables: Tables, ops: Ints) -> Groups:
+    uses = chosen(tables.op_uses, ops)
+    return Groups(uses.starts, ints(tables.uses, "value")[uses.rows])
+
+
+def same_lists(first: Groups, second: Groups) -> Mask:
+    same: Mask = first.counts == second.counts
+    alike = where(same)
+    same[np.repeat(alike, first.counts[alike])[first.of(alike) != second.of(alike)]] = False
+    return same
+
+
+def forwards(tables: Tables, producers: Ints, consumers: Ints) -> Mask:
+    """Whether each consumer's operands are just its producer's results, in order."""
+    return same_lists(chosen(tables.op_results, producers), operand_lists(tables, consumers))
