@@ -70,14 +70,15 @@ class SideEffects:
     def accesses(self) -> pl.DataFrame:
         """Each `op` and `resource`, and whether it `writes` or only reads it. An op's regions and callees count."""
         tables, leaves = self._tables, self._leaves
-        is_caller = tables.named(*CALLERS)
         described = each_distinct(tables.ops["name"], lambda name: any(map(_EFFECT.fullmatch, facts_of(name).effects)))
-        opaque = where(leaves & ~is_caller & ~described)
+        opaque = where(leaves & ~described & ~tables.named(*CALLERS))
         direct = pl.concat([self._ambient.select("op", "resource", "modes"), _writing_any(opaque)])
+        # In a loop's condition, TensorFlow sees only the effects on handles.
+        direct, calls = (found.filter(~self._in_condition[ints(found, "op")]) for found in (direct, self._callees))
 
         by_handle = self._by_handle().join(self.handles, on="value").select("op", "resource", "modes")
-        found = pl.concat([direct, self._inherited(direct), by_handle])
-        unexplained = leaves & is_caller & ~tables.named("tf.XlaCallModule")
+        found = pl.concat([direct, self._inherited(direct, calls), by_handle])
+        unexplained = leaves & ~described & ~tables.named("tf.XlaCallModule")
         unexplained[ints(found, "op")] = False
         found = pl.concat([found, _writing_any(where(unexplained))])
         return _essential(self._with_holders(found.filter(~self._pure_calls()[ints(found, "op")])), len(tables.ops))
@@ -99,6 +100,12 @@ class SideEffects:
     @cached_property
     def _leaves(self) -> Mask:
         return self._acts & ~self._tables.named(*_HOLDERS)
+
+    @cached_property
+    def _in_condition(self) -> Mask:
+        tables = self._tables
+        loops = where(tables.named("tf.WhileRegion") & tables.layout.live & (tables.op_regions.counts > 0))
+        return tables.layout.within(tables.block_ops.of(tables.region_blocks.of(tables.op_regions.nth(loops, 0))))
 
     @cached_property
     def _handle_uses(self) -> pl.DataFrame:
@@ -174,10 +181,9 @@ class SideEffects:
         is_read = pl.col("only_read").list.get(pl.col("op").cum_count().over("op") - 1, null_on_oob=True)
         return uses.filter(~is_read.fill_null(False)).select("op", "value")
 
-    def _inherited(self, direct: pl.DataFrame) -> pl.DataFrame:
+    def _inherited(self, direct: pl.DataFrame, calls: pl.DataFrame) -> pl.DataFrame:
         """What callers touch through their functions, other than by handles."""
-        tables = self._tables
-        calls = self._callees.filter(self._acts[ints(self._callees, "op")])
+        tables, calls = self._tables, calls.filter(self._acts[ints(calls, "op")])
         if not len(calls):
             return direct.clear()
         function = self._charged_function()
@@ -200,8 +206,6 @@ class SideEffects:
         tables, parent = self._tables, self._tables.layout.parent
         is_function = tables.named(FUNCTION)
         shown = lookup(is_function | (self._acts & ~self._leaves), parent, False) & ~tables.named("tf_executor.fetch")
-        conditions = tables.entry_block(where(tables.named("tf.WhileRegion")))
-        shown[tables.block_ops.of(conditions[conditions != NONE])] = False
         nearest = tables.layout.nearest(is_function | ~shown)
         return np.where(lookup(is_function, nearest, False), nearest, NONE)
 

@@ -16,6 +16,7 @@ from graphstore.steps.operands import append_operands, erase_operands, replace_u
 from graphstore.steps.outlining import outline, outline_ops
 from graphstore.steps.placement import erase, move
 from graphstore.steps.regions import erase_regions, inline_region, move_regions, wrap, yield_values
+from graphstore.steps.signatures import extend_signatures
 from graphstore.steps.values import add_arguments, add_results, erase_values, set_types
 from graphstore.syntax.canonical import quote
 
@@ -31,6 +32,7 @@ __all__ = [
     "erase_operands",
     "erase_regions",
     "erase_values",
+    "extend_signatures",
     "inline_region",
     "insert",
     "isolate",

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from graphstore.derived.symbols import symbols
-from graphstore.ir.arrays import Groups, Ints, codes, firsts, intern, ints, offsets
+from graphstore.ir.arrays import Ints
 from graphstore.ir.tables import Tables
 from graphstore.steps.attributes import rename, set_attributes, strip_attributes
 from graphstore.steps.captures import isolate
@@ -14,6 +14,7 @@ from graphstore.steps.copying import PLACE_COLUMNS, insert
 from graphstore.steps.editor import Editor
 from graphstore.steps.operands import append_operands
 from graphstore.steps.regions import move_regions, wrap
+from graphstore.steps.signatures import function_types
 from graphstore.syntax import canonical
 
 
@@ -35,7 +36,7 @@ def outline(editor: Editor, regions: pl.DataFrame) -> pl.DataFrame:
     rename(editor, pl.DataFrame({"op": returns}).with_columns(name=pl.lit("func.return")))
 
     names = unique_symbols(editor.tables, editor.tables.layout.parent[functions.to_numpy()], regions["name"].to_list())
-    attributes = {"sym_name": names, "function_type": _function_types(editor.tables, functions.to_numpy())}
+    attributes = {"sym_name": names, "function_type": function_types(editor.tables, functions.to_numpy())}
     named = pl.DataFrame(attributes, dict.fromkeys(attributes, pl.String)).with_columns(op=functions)
     set_attributes(editor, named.unpivot(index="op", variable_name="name"))
     return pl.DataFrame({"op": functions, "symbol": pl.Series(map(canonical.reference, names), dtype=pl.String)})
@@ -71,15 +72,3 @@ def unique_symbols(tables: Tables, modules: Ints, names: Sequence[str]) -> list[
         taken.add((module, symbol))
         unique.append(symbol)
     return unique
-
-
-def _function_types(tables: Tables, functions: Ints) -> pl.Series:
-    types, bodies, returns = tables.values["type"], tables.entry_block(functions), tables.terminator(functions)
-    inputs = Groups(offsets(tables.block_arguments.counts[bodies]), tables.block_arguments.of(bodies))
-    results = Groups(offsets(tables.op_uses.counts[returns]), ints(tables.uses, "value")[tables.op_uses.of(returns)])
-    kinds = intern(*(lists.intern([codes(types)]) for lists in (inputs, results)))
-    spelled = [
-        canonical.function_type(types.gather(inputs[row]).to_list(), types.gather(results[row]).to_list())
-        for row in firsts(kinds)
-    ]
-    return pl.Series(spelled, dtype=pl.String).gather(kinds)

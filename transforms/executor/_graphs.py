@@ -99,6 +99,21 @@ def wrap_each(ir: Context, ops: Ids) -> pl.DataFrame:
     return islands
 
 
+def new_holders(ir: Context, members: pl.DataFrame) -> pl.DataFrame:
+    """Gives the islands (`op`) of each `anchor` an empty `holder` there, whose `control` takes the place of theirs."""
+    places = members.select("anchor").unique(maintain_order=True)
+    holders = new_islands(ir, places).select("control", holder="op", anchor=places["anchor"])
+    members = members.join(holders, on="anchor", maintain_order="left")
+    steps.replace_uses(ir, members.select(value=controls(ir, members["op"]), by="control"))
+    return members
+
+
+def absorb(ir: Context, members: pl.DataFrame) -> None:
+    """Moves the ops of each island (`op`) into its `holder`, in order, and erases the island."""
+    steps.wrap(ir, members)
+    steps.inline_region(ir, members["op"])
+
+
 def fill_empty(ir: Context, islands: Ints) -> Ints:
     """Gives each empty island an op that does nothing. Returns the islands that still don't wrap one op."""
     loose = islands[~wraps_one(ir, islands)]

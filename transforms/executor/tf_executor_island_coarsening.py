@@ -8,7 +8,7 @@ from graphstore.ir.arrays import ints
 from graphstore.kernels.coarsening import coarsen
 from graphstore.passes import Context, Pass
 from graphstore.syntax.canonical import CONTROL
-from graphstore.transforms.executor._graphs import GRAPH, controls, new_islands, nodes_of
+from graphstore.transforms.executor._graphs import GRAPH, absorb, new_holders, new_islands, nodes_of
 
 
 @dataclass(frozen=True)
@@ -55,13 +55,8 @@ def _gather_fetches(ir: Context, fetches: np.ndarray) -> None:
 
 def _merge(ir: Context, members: pl.DataFrame) -> None:
     """Replaces the islands (`op`) that share an `anchor` by one that stands there and holds their ops in order."""
-    places = members.select("anchor").unique(maintain_order=True)
-    merged = new_islands(ir, places).select("control", holder="op", anchor=places["anchor"])
-    members = members.join(merged, on="anchor", maintain_order="left")
-
-    steps.replace_uses(ir, members.select(value=controls(ir, members["op"]), by="control"))
+    members = new_holders(ir, members)
     waits = ir.operands(members["op"]).join(members.cast({"op": pl.Int32}), on="op", maintain_order="left")
     waits = waits.filter(pl.col("value") != pl.col("control")).select("value", op="holder")
     steps.append_operands(ir, waits.unique(maintain_order=True))
-    steps.wrap(ir, members)
-    steps.inline_region(ir, members["op"])
+    absorb(ir, members)

@@ -1,0 +1,34 @@
+from collections import deque
+
+import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
+
+from graphstore.ir.arrays import Ints, arange, full, run_starts
+
+
+def linked_classes(groups: Ints, items: Ints) -> tuple[Ints, Ints]:
+    """Puts the items of each run of equal `groups` into one class. Items count from 0 in order of appearance.
+
+    Returns, by item, the first item of its class and its place in it. Of two classes that join, the one of the
+    earlier row comes first.
+    """
+    count = int(items.max(initial=-1)) + 1
+    leader, place = arange(count), full(count, 0)
+    joins = ~run_starts(groups)[1:]
+    pairs = list(zip(items[:-1][joins].tolist(), items[1:][joins].tolist(), strict=True))
+    members = {item: deque([item]) for pair in pairs for item in pair}
+    classes = DisjointSet(members)
+    for left, right in pairs:
+        if not classes.connected(left, right):
+            first, second = members.pop(classes[left]), members.pop(classes[right])
+            # Moving the shorter list keeps this near linear.
+            if len(first) < len(second):
+                second.extendleft(reversed(first))
+                first = second
+            else:
+                first.extend(second)
+            classes.merge(left, right)
+            members[classes[left]] = first
+    for ordered in map(np.array, members.values()):
+        leader[ordered], place[ordered] = ordered[0], arange(len(ordered))
+    return leader, place
