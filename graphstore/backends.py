@@ -8,10 +8,10 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from graphstore.cypher.tokens import Cypher
 from graphstore.engine.database import Database, KuzuError, Result
 from graphstore.engine.querying import run_query
 from graphstore.engine.storefile import open_database, writer_lock
-from graphstore.engine.tokens import Cypher
 from graphstore.errors import Error
 
 if TYPE_CHECKING:
@@ -26,8 +26,8 @@ class InMemory:
 
         self._graph = Graph(tables)
 
-    def query(self, query: Cypher, parameters: Mapping[str, Any]) -> Result:
-        return self._graph.query(query, parameters)
+    def query(self, query: Cypher, parameters: Mapping[str, Any], timeout: float | None) -> Result:
+        return self._graph.query(query, parameters, timeout=timeout)
 
     def tables(self) -> "Tables":
         return self._graph.tables
@@ -71,10 +71,10 @@ class OnDisk:
             self._database, self._version = open_database(self.path), version
         return self._database
 
-    def query(self, query: Cypher, parameters: Mapping[str, Any]) -> Result:
+    def query(self, query: Cypher, parameters: Mapping[str, Any], timeout: float | None) -> Result:
         if self._is_yet_to_be_made():
-            return InMemory(self.tables()).query(query, parameters)
-        return run_query(self._current, query, parameters)
+            return InMemory(self.tables()).query(query, parameters, timeout)
+        return run_query(self._current, query, parameters, timeout)
 
     def tables(self) -> "Tables":
         from graphstore.engine.storage import read_tables

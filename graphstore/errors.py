@@ -8,7 +8,7 @@ _EXCERPT_REACH = 80
 
 @dataclass(frozen=True)
 class Place:
-    """A position in a text, counted from 1, with the text of its line where that is known."""
+    """A position in a text, counted from 1 (0 is unknown), with the text of its line where that is known."""
 
     file: str
     line: int
@@ -45,9 +45,10 @@ class Error(Exception):
 
     def __str__(self) -> str:
         if self.place is None:
-            return f"error: {self.message}"
+            return f"error: {printable(self.message)}"
         place = self.place
-        return f"{place.file}:{place.line}:{place.column}: error: {self.message}{place.excerpt()}"
+        position = f":{place.line}:{place.column}" if place.line else ""
+        return f"{printable(place.file)}{position}: error: {printable(self.message)}{place.excerpt()}"
 
 
 def printable(text: str) -> str:

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 from graphstore import queries
 from graphstore.backends import InMemory, OnDisk
+from graphstore.cypher.tokens import Cypher
 from graphstore.engine.database import Result
 from graphstore.engine.storefile import is_kuzu_file
-from graphstore.engine.tokens import Cypher
 from graphstore.errors import Error
 from graphstore.reports import PassReport
 from graphstore.sources import Source
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from graphstore.ir.tables import Tables
 
 PathLike = str | os.PathLike[str]
+Parameters = Mapping[str, Any] | None
 
 
 class Store:
@@ -61,20 +62,23 @@ class Store:
             return self._backend.tables().programs["name"].to_list()
         return [name for (name,) in self.execute("MATCH (p:Program) RETURN p.name ORDER BY p.id").rows()]
 
-    def query(self, query: PathLike, parameters: Mapping[str, Any] | None = None) -> "pl.DataFrame":
-        """Runs Cypher text, a named query, or a `.cypher` file. `parameters` gives each `$name` its value."""
-        return self.execute(query, parameters).frame()
+    def query(self, query: PathLike, parameters: Parameters = None, *, timeout: float | None = None) -> "pl.DataFrame":
+        """Runs Cypher text, a named query, or a `.cypher` file, for at most `timeout` seconds.
 
-    def execute(self, query: PathLike, parameters: Mapping[str, Any] | None = None) -> Result:
+        `parameters` gives each `$name` its value.
+        """
+        return self.execute(query, parameters, timeout=timeout).frame()
+
+    def execute(self, query: PathLike, parameters: Parameters = None, *, timeout: float | None = None) -> Result:
         """Like `query`, without importing Polars: has `columns` and `rows()`, until the store is next used."""
-        return self._backend.query(_cypher(query), parameters or {})
+        return self._backend.query(_cypher(query), parameters or {}, timeout)
 
     def stats(self, by: str = "name") -> "pl.DataFrame":
         """The `count` of ops for each `name`: an op's name, or its dialect, program, func, device or scope."""
         return self.query(stats_query(by))
 
-    def transform(self, pipeline: str, *, program: str = "*", dry_run: bool = False) -> list[PassReport]:
-        """Runs a pipeline on the programs whose names match a glob, and reports what each pass changed."""
+    def transform(self, pipeline: str, *, program: str | None = None, dry_run: bool = False) -> list[PassReport]:
+        """Runs a pipeline on every program, or those whose names match a glob, and reports what each pass changed."""
         from graphstore.ir.combine import replace_programs, select
         from graphstore.passes.pipeline import parse_pipeline
         from graphstore.passes.runner import run_pipeline
@@ -82,25 +86,55 @@ class Store:
         stages = parse_pipeline(pipeline)
         with self._backend.writing():
             tables = self._backend.tables()
-            transformed, reports = run_pipeline(select(tables, _matching(tables, program)), stages)
+            chosen = tables if program is None else select(tables, _matching(tables, program))
+            transformed, reports = run_pipeline(chosen, stages)
             if any(report.changed for report in reports) and not dry_run:
                 self._backend.replace(replace_programs(tables, transformed))
         return reports
 
-    def load(self, *paths: PathLike, name: str | None = None, replace: bool = False) -> list[str]:
+    def load(
+        self,
+        *paths: PathLike,
+        name: str | None = None,
+        replace: bool = False,
+        via: str | None = None,
+        split: bool = False,
+    ) -> list[str]:
         """Adds MLIR files, or all those in folders, and returns the programs' names.
 
-        A name that is in the store already is refused, unless `replace` is given.
+        A name that is in the store already is refused, unless `replace` is given. The rest is as for `read`.
         """
         from graphstore.ir.combine import replace_programs
 
-        added = _read_tables(paths, name)
+        added = _read_tables(paths, name, via, split)
         names: list[str] = added.programs["name"].to_list()
         with self._backend.writing():
             if not replace and (taken := sorted(set(names) & set(self.programs))):
                 raise Error(f"the store already has a program '{taken[0]}'; replace it, or give this one another name")
             self._backend.replace(replace_programs(self._backend.tables(), added))
         return names
+
+    def remove(self, *programs: str) -> list[str]:
+        """Takes out the programs with these names, or that match these globs, and returns their names."""
+        from graphstore.ir.combine import select
+
+        with self._backend.writing():
+            tables = self._backend.tables()
+            removed = {place for glob in programs for place in _matching(tables, glob)}
+            self._backend.replace(
+                select(tables, [place for place in range(len(tables.programs)) if place not in removed])
+            )
+        return tables.programs["name"].gather(sorted(removed)).to_list()
+
+    def verify(self) -> None:
+        """Raises if a program is malformed. Whatever reads or changes a program has done this already."""
+        from graphstore.verify import verify
+
+        verify(self._backend.tables())
+
+    def copy(self) -> "Store":
+        """The same programs, as a store in memory. It costs nothing beyond reading them."""
+        return Store(InMemory(self._backend.tables()))
 
     def to_mlir(self, program: str | None = None, *, generic: bool = False) -> str:
         """A program's text. Its name can be left out if the store has only one."""
@@ -137,14 +171,18 @@ class Store:
         return export_tables(self.tables(), Path(folder))
 
 
-def read(*paths: PathLike, name: str | None = None) -> Store:
-    """MLIR files, or all those in folders, as a store in memory. `-` is standard input."""
-    return Store(InMemory(_read_tables(paths, name)))
+def read(*paths: PathLike, name: str | None = None, via: str | None = None, split: bool = False) -> Store:
+    """MLIR files, or all those in folders, as a store in memory. `-` is standard input.
+
+    `via` is a command like `mlir-opt` to read them with. With `split`, each chunk between `// -----` lines,
+    or each dump of a `--mlir-print-ir-after-all` log, is a program.
+    """
+    return Store(InMemory(_read_tables(paths, name, via, split)))
 
 
 def parse(text: str, name: str = "main") -> Store:
     """MLIR text as a store in memory."""
-    from graphstore.loading import load_sources
+    from graphstore.inputs.loading import load_sources
 
     return Store(InMemory(load_sources([Source.of_text(name, text)])))
 
@@ -154,16 +192,18 @@ def open(path: PathLike, *, create: bool = False) -> Store:
     return Store(OnDisk(Path(path), create=create))
 
 
-def open_source(path: Path) -> Store:
+def open_source(path: Path, *, via: str | None = None, split: bool = False) -> Store:
     """Whichever of a store and an MLIR file the path is."""
-    return open(path) if is_kuzu_file(path) else read(path)
+    return open(path) if is_kuzu_file(path) else read(path, via=via, split=split)
 
 
-def _read_tables(paths: tuple[PathLike, ...], name: str | None) -> "Tables":
-    from graphstore.loading import load_sources, sources_in
+def _read_tables(paths: tuple[PathLike, ...], name: str | None, via: str | None, split: bool) -> "Tables":
+    from graphstore.inputs.files import files_in, source_of
+    from graphstore.inputs.loading import load_sources
 
-    sources = sources_in(map(Path, paths))
-    return load_sources(sources if name is None else (dataclasses.replace(source, program=name) for source in sources))
+    sources = map(source_of, files_in(map(Path, paths)))
+    named = (dataclasses.replace(source, program=name or source.program) for source in sources)
+    return load_sources(named, via=via, split=split)
 
 
 def _cypher(query: PathLike) -> Cypher:
@@ -176,7 +216,9 @@ def _cypher(query: PathLike) -> Cypher:
 
 def _matching(tables: "Tables", glob: str) -> list[int]:
     names = tables.programs["name"].to_list()
-    found = [place for place, name in enumerate(names) if name == glob or fnmatch.fnmatchcase(name, glob)]
+    if glob in names:
+        return [names.index(glob)]
+    found = [place for place, name in enumerate(names) if fnmatch.fnmatchcase(name, glob)]
     if not found:
         raise Error(f"no program matches '{glob}'; the store has {_listed(names)}")
     return found

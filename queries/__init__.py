@@ -6,7 +6,7 @@ Those at the top are for people to run. Those in folders, named `folder/file`, a
 from functools import cache
 from pathlib import Path
 
-from graphstore.engine.tokens import Cypher
+from graphstore.cypher.tokens import Cypher
 
 _FOLDER = Path(__file__).parent
 
@@ -18,4 +18,4 @@ def names() -> list[str]:
 
 @cache
 def named(name: str) -> Cypher:
-    return Cypher((_FOLDER / f"{name}.cypher").read_text("utf-8"), f"{name}.cypher")
+    return Cypher((_FOLDER / f"{name}.cypher").read_text("utf-8"), f"{name}.cypher", vetted="/" in name)

@@ -20,12 +20,13 @@ import polars as pl
 import pytest
 
 import graphstore
+from graphstore.inputs.loading import load_sources
 from graphstore.ir.tables import TEXT
-from graphstore.loading import load_sources
 from graphstore.sources import Source
 from graphstore.syntax.printer import print_program
 
 ROOT = Path(__file__).parent.parent
+EXAMPLE = ROOT / "examples" / "classifier.mlir"
 SHARED = ROOT.parent / "shared"
 REFERENCE = SHARED / "reference" / "tf-opt"
 
@@ -97,3 +98,10 @@ def command(*arguments, **options):
     """Runs the command in a process of its own."""
     line = [sys.executable, "-m", "graphstore", *map(str, arguments)]
     return subprocess.run(line, capture_output=True, encoding="utf-8", check=False, **options)
+
+
+def chain(length, op="x.step"):
+    """A function in which each of so many ops uses the one before."""
+    steps = "".join(f'  %{n + 1} = "{op}"(%{n}) : (tensor<f32>) -> tensor<f32>\n' for n in range(length))
+    start = '  %0 = "x.start"() : () -> tensor<f32>\n'
+    return f"func.func @chain() -> tensor<f32> {{\n{start}{steps}  return %{length} : tensor<f32>\n}}\n"

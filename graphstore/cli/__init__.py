@@ -1,11 +1,12 @@
 """The `graphstore` command."""
 
 import gc
+import signal
 from typing import Any
 
 import click
 
-from graphstore.cli import inspecting, rewriting
+from graphstore.cli import describing, inspecting, opt, storing
 from graphstore.cli.terminal import showing_progress
 from graphstore.errors import Error
 
@@ -19,12 +20,14 @@ class _Commands(click.Group):
             click.echo(error, err=True)
         except MemoryError:
             click.echo(Error("out of memory"), err=True)
+        except KeyboardInterrupt:
+            ctx.exit(128 + signal.SIGINT)
         ctx.exit(1)
 
 
 @click.group(
     cls=_Commands,
-    commands=[*rewriting.COMMANDS, *inspecting.COMMANDS],
+    commands=[opt.opt, *storing.COMMANDS, *inspecting.COMMANDS, *describing.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="graphstore-ir", prog_name="graphstore")

@@ -6,16 +6,13 @@ import itertools
 import json
 import math
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, TextIO
 
-import click
-
 from graphstore.engine.database import Result
-from graphstore.engine.storefile import is_kuzu_file
-from graphstore.errors import Error, printable
+from graphstore.errors import printable
 from graphstore.files import replacing, write_chunks
 from graphstore.progress import stage
 
@@ -24,24 +21,6 @@ _CELL_WIDTH = 200
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 Rows = Iterable[Sequence[Any]]
-
-format_option = click.option(
-    "--format",
-    type=click.Choice(["table", "csv", "json"]),
-    help="By default a table on a terminal, and else CSV.",
-)
-
-
-def output_option(help: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    return click.option(
-        "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), callback=_spares_stores, help=help
-    )
-
-
-def _spares_stores(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
-    if path and is_kuzu_file(path):
-        raise Error(f"{path} is a store, and won't be overwritten")
-    return None if str(path) == "-" else path
 
 
 def write_text(chunks: Iterator[bytes | memoryview], output: Path | None) -> None:

@@ -2,20 +2,20 @@
 
 import importlib.util  # noqa: F401 - without it, Kùzu can fail to copy from Arrow
 import os
+import sys
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import wait
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import kuzu
 
+from graphstore.cypher.paths import MOST_HOPS
 from graphstore.engine.schema import EDGES, NODES
+from graphstore.threads import in_background
 
 if TYPE_CHECKING:
     import polars as pl
-
-
-# Kùzu maps this much for each database. Its default of 8 TB allows a process only a few of them.
-_ADDRESS_SPACE = 1 << 37
 
 
 class KuzuError(Exception):
@@ -23,26 +23,30 @@ class KuzuError(Exception):
 
 
 class Result:
-    def __init__(self, result: kuzu.QueryResult) -> None:
+    def __init__(self, result: kuzu.QueryResult, order: list[int] | None = None) -> None:
         self._result = result
-        self.columns = result.get_column_names()
+        self._order = order
+        names = result.get_column_names()
+        self.columns = [names[place] for place in order] if order else names
 
-    def __len__(self) -> int:
-        return self._result.get_num_tuples()
+    def arranged(self, order: list[int] | None) -> "Result":
+        """With its columns in this order."""
+        return Result(self._result, order)
 
     def rows(self) -> Iterator[list[Any]]:
-        return iter(self._result)  # type: ignore[arg-type]
+        rows: Iterator[list[Any]] = self._result  # type: ignore[assignment]
+        return ([row[place] for place in self._order] for row in rows) if self._order else rows
 
     def frame(self) -> "pl.DataFrame":
         import polars as pl
 
         frame = pl.DataFrame(self._result.get_as_arrow(-1))
         # Kùzu sums integers in 128 bits, which Arrow can carry only as decimals.
-        sums = (
-            column for column, type in zip(frame, self._result.get_column_data_types(), strict=True) if type == "INT128"
-        )
+        types = self._result.get_column_data_types()
+        sums = (column for column, type in zip(frame, types, strict=True) if type == "INT128")
         narrowed = ((column, column.cast(pl.Int64, strict=False)) for column in sums)
-        return frame.with_columns(new for old, new in narrowed if new.null_count() == old.null_count())
+        frame = frame.with_columns(new for old, new in narrowed if new.null_count() == old.null_count())
+        return frame[:, self._order] if self._order else frame
 
 
 class Database:
@@ -50,22 +54,36 @@ class Database:
 
     def __init__(self, path: Path | None = None, *, read_only: bool = False) -> None:
         try:
-            self._database = kuzu.Database(path, read_only=read_only, max_db_size=_ADDRESS_SPACE)
+            self._database = kuzu.Database(path, read_only=read_only, max_db_size=_address_space())
         except RuntimeError as error:
             raise KuzuError(str(error)) from None
-        self._connection = kuzu.Connection(self._database, num_threads=_cores())
+        self._connection = kuzu.Connection(self._database, num_threads=cores())
+        self._connection.execute(f"CALL var_length_extend_max_depth = {MOST_HOPS}")
 
     def close(self) -> None:
         self._connection.close()
         self._database.close()
 
-    def execute(self, statement: str, parameters: Mapping[str, Any] | None = None) -> Result:
+    def execute(
+        self, statement: str, parameters: Mapping[str, Any] | None = None, timeout: float | None = None
+    ) -> Result:
+        """Raises TimeoutError after `timeout` seconds. Kùzu runs on another thread, so that Ctrl-C is seen."""
+        running = in_background(lambda: self._connection.execute(statement, dict(parameters or {})))
         try:
-            result = self._connection.execute(statement, dict(parameters or {}))
+            result = running.result(timeout)
         except RuntimeError as error:
             raise KuzuError(str(error)) from None
+        finally:
+            while not running.done():
+                self._connection.interrupt()
+                wait([running], timeout=0.02)
         assert isinstance(result, kuzu.QueryResult)
         return Result(result)
+
+    def syntax_error(self, statement: str) -> str | None:
+        prepared = kuzu.PreparedStatement(self._connection, statement)
+        complaint = "" if prepared.is_success() else prepared.get_error_message()
+        return complaint if complaint.startswith("Parser") else None
 
     def add_nodes(self, label: str, nodes: "pl.DataFrame") -> None:
         types = {name: NODES[label].properties[name].type for name in nodes.columns}
@@ -87,5 +105,17 @@ def _declarations(types: Mapping[str, str]) -> list[str]:
     return [f"`{name}` {type}" for name, type in types.items()]
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _address_space() -> int:
+    """What Kùzu may map for one database: a power of two. Its default of 8 TB allows a process only a few."""
+    most = 1 << 37
+    if sys.platform != "win32":
+        import resource
+
+        limit, _ = resource.getrlimit(resource.RLIMIT_AS)
+        if limit != resource.RLIM_INFINITY:
+            most = min(most, 1 << (limit // 4).bit_length() - 1)
+    return most

@@ -5,11 +5,11 @@ from typing import Any
 
 import polars as pl
 
+from graphstore.cypher.tokens import Cypher
 from graphstore.engine.database import Database, Result
 from graphstore.engine.needs import Needs, needs_of
 from graphstore.engine.querying import run_query
 from graphstore.engine.schema import EDGES, NODES
-from graphstore.engine.tokens import Cypher
 from graphstore.engine.views import Views, for_kuzu
 from graphstore.ir.arrays import Mask
 from graphstore.ir.tables import Tables
@@ -47,9 +47,11 @@ class Graph:
             self.close()
             self.tables = tables
 
-    def query(self, query: Cypher, parameters: Mapping[str, Any], also: Needs | None = None) -> Result:
+    def query(
+        self, query: Cypher, parameters: Mapping[str, Any], also: Needs | None = None, timeout: float | None = None
+    ) -> Result:
         """The result is valid until the next query. What is loaded for it meets the needs in `also` too."""
-        return run_query(lambda: self.database(needs_of(query) | (also or Needs())), query, parameters)
+        return run_query(lambda: self.database(needs_of(query) | (also or Needs())), query, parameters, timeout)
 
     def database(self, needs: Needs) -> Database:
         loaded, wanted = self._loaded, self._loaded | needs

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from graphstore.engine import patterns
+from graphstore.cypher import patterns
+from graphstore.cypher.tokens import Cypher, Kind
 from graphstore.engine.schema import EDGES, NODES
-from graphstore.engine.tokens import Cypher, Kind
 
 _ALL_PROPERTIES = frozenset(name for node in NODES.values() for name in node.properties)
 _CLAUSES = ("MATCH", "WHERE", "WITH", "RETURN", "UNWIND", "ORDER", "HINT")

@@ -1,25 +1,43 @@
 """Runs a query that may have come from anyone."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
+from graphstore.cypher.guard import check_reads_only
+from graphstore.cypher.nulls import check_null_joins
+from graphstore.cypher.order import check_order
+from graphstore.cypher.paths import check_paths
+from graphstore.cypher.respell import Respelled, respelled
+from graphstore.cypher.tokens import Cypher, Kind
+from graphstore.engine.complaints import explained
 from graphstore.engine.database import Database, KuzuError, Result
-from graphstore.engine.guard import check_reads_only
-from graphstore.engine.tokens import Cypher, Kind
+from graphstore.engine.schema import EDGES
 from graphstore.errors import Error
 from graphstore.progress import stage
 
 
-def run_query(database: Callable[[], Database], query: Cypher, parameters: Mapping[str, Any]) -> Result:
-    """`database` is called only once the query has passed its checks."""
+def run_query(
+    database: Callable[[], Database], query: Cypher, parameters: Mapping[str, Any], timeout: float | None = None
+) -> Result:
+    """`database` is called only once the query has passed the checks that don't need it."""
     check_reads_only(query)
     _check_parameters(query, parameters)
+    spelling = Respelled(query.without_comments, None)
+    if not query.vetted:
+        check_null_joins(query)
+        check_order(query)
+        check_paths(query, partial(_count_edges, database))
+        spelling = respelled(query)
     opened = database()
     try:
         with stage("querying"):
-            return opened.execute(query.text, parameters)
+            return opened.execute(spelling.text, parameters, timeout).arranged(spelling.columns)
+    except TimeoutError:
+        raise Error(f"the query was stopped after {timeout:g} seconds") from None
     except KuzuError as error:
-        raise Error(str(error)) from None
+        # A place must be one in the query as it was written.
+        raise explained(query, opened.syntax_error(query.without_comments) or str(error)) from None
 
 
 def _check_parameters(query: Cypher, parameters: Mapping[str, Any]) -> None:
@@ -29,3 +47,9 @@ def _check_parameters(query: Cypher, parameters: Mapping[str, Any]) -> None:
             raise query.error(f"the parameter {token.text} has no value", token.start)
     if unused := sorted(parameters.keys() - query.parameters):
         raise Error(f"the query has no parameter ${unused[0]}")
+
+
+def _count_edges(database: Callable[[], Database], labels: tuple[str, ...]) -> int:
+    tables = [table for table in EDGES if not labels or table.lower() in labels]
+    counts = (next(database().execute(f"MATCH ()-[:`{table}`]->() RETURN count(*)").rows()) for table in tables)
+    return sum(count for (count,) in counts)

@@ -1,6 +1,6 @@
 """What a pass is, and running pipelines of them."""
 
-from graphstore.engine.tokens import Cypher
+from graphstore.cypher.tokens import Cypher
 from graphstore.passes.base import Pass, Pipeline, option
 from graphstore.passes.context import Context
 

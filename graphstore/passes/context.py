@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from graphstore import queries
+from graphstore.cypher.tokens import Cypher
 from graphstore.engine.graph import Graph
 from graphstore.engine.needs import Needs, needs_of
-from graphstore.engine.tokens import Cypher
 from graphstore.ir.arrays import Ints, ints, inverse, mask_of, where
 from graphstore.kernels.nesting import nesting_depths
 from graphstore.steps import Editor

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from graphstore.engine.tokens import Cypher
+from graphstore.cypher.tokens import Cypher
 
 
 @dataclass(frozen=True)

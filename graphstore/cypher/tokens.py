@@ -25,7 +25,7 @@ _TOKEN = re.compile(
       | (?P<name>(?:`[^`]*`)+)
       | (?P<number>[0-9]+(?:\.[0-9]+)?(?:[eE]-?[0-9]+)?)
       | (?P<word>[^\W\d][\w$]*)
-      | (?P<parameter>\$(?:\w+|`[^`]*`))
+      | (?P<parameter>\$(?:[0-9]+|[^\W\d]\w*|`[^`]*`))
       | (?P<sign><>|<=|>=|=~|\.\.|/\*|.)""",
     re.VERBOSE | re.DOTALL,
 )
@@ -57,6 +57,8 @@ class Token:
 class Cypher:
     text: str
     file: str = "<query>"
+    vetted: bool = False
+    """Whether it is one of our passes' own, and known to avoid Kùzu's traps."""
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -90,6 +92,11 @@ class Cypher:
         if unclosed:
             raise self.error(f"this '{self[unclosed[-1]].text}' is never closed", self[unclosed[-1]].start)
         return partners
+
+    @cached_property
+    def without_comments(self) -> str:
+        """What Kùzu is given, since it ends some comments later than `tokens` does. Offsets are the same."""
+        return _TOKEN.sub(lambda m: re.sub(r"[^\n]", " ", m[0]) if m.lastgroup == "skipped" else m[0], self.text)
 
     @property
     def parameters(self) -> set[str]:

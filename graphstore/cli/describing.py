@@ -1,0 +1,45 @@
+"""The commands that describe graphstore itself."""
+
+import json
+
+import click
+
+from graphstore.cli.options import format_option
+from graphstore.cli.output import write_rows
+from graphstore.engine.schema import EDGES, NODES
+
+
+@click.command()
+@click.argument("name", required=False)
+@format_option
+def passes(name: str | None, format: str | None) -> None:
+    """List the passes, or describe one and its options."""
+    from graphstore.passes.catalogue import pass_named, pass_names
+
+    if name is None:
+        kinds = map(pass_named, pass_names())
+        rows = [(kind.name, kind.anchor or "any", kind.help().partition("\n")[0]) for kind in kinds]
+        write_rows(("pass", "runs on", "summary"), rows, format or "table")
+        return
+    kind = pass_named(name)
+    click.echo(kind.help())
+    for option, field in kind.options().items():
+        default = ",".join(field.default) if isinstance(field.default, tuple) else json.dumps(field.default)
+        click.echo(f"\n  {option}={default}\n      {field.metadata['help']}")
+
+
+@click.command()
+@format_option
+def schema(format: str | None) -> None:
+    """Show the graph's nodes, edges and properties."""
+    tables = [(f"(:{label})", node.meaning, node.properties) for label, node in NODES.items()]
+    tables += [(f"(:{e.source})-[:{label}]->(:{e.target})", e.meaning, e.properties) for label, e in EDGES.items()]
+    rows = []
+    for pattern, meaning, properties in tables:
+        rows.append((pattern, "", "", meaning))
+        owner = pattern if format in ("csv", "json") else ""
+        rows += [(owner, name, property.type, property.meaning) for name, property in properties.items()]
+    write_rows(("pattern", "property", "type", "meaning"), rows, format or "table")
+
+
+COMMANDS = [passes, schema]

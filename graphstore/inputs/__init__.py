@@ -1,0 +1,1 @@
+"""From what people bring (files, folders, logs, bytecode, other dialects) to verified tables."""

@@ -1,0 +1,70 @@
+"""Sources to verified tables."""
+
+import dataclasses
+from collections.abc import Iterable
+
+import polars as pl
+
+from graphstore.errors import Error
+from graphstore.inputs.chunks import Chunk, chunks, declare_missing_callees
+from graphstore.inputs.converted import read_converted
+from graphstore.inputs.foreign import foreign_kind, holds_bytecode
+from graphstore.ir.combine import concatenate
+from graphstore.ir.tables import Tables
+from graphstore.progress import stage
+from graphstore.sources import Source
+from graphstore.syntax.reader import read
+from graphstore.syntax.scanner import UnknownSyntax
+from graphstore.verify import verify
+
+
+def load_sources(sources: Iterable[Source], *, via: str | None = None, split: bool = False) -> Tables:
+    parts: list[Tables] = []
+    files: dict[str, str] = {}
+    for source in sources:
+        found = list(chunks(source)) if split else [Chunk(source)]
+        if not found:
+            raise Error(f"{source.file} holds no program")
+        for chunk in found:
+            name = chunk.source.program
+            if name in files:
+                raise Error(f"{files[name]} and {source.file} would both be the program '{name}'")
+            files[name] = source.file
+            with stage(f"reading {source.file}"):
+                parts.append(_read_chunk(chunk, source, via))
+    tables = concatenate(parts)
+    with stage("verifying"):
+        verify(tables)
+    return tables
+
+
+def _read_chunk(chunk: Chunk, whole: Source, via: str | None) -> Tables:
+    """With lines counted in the whole file."""
+    try:
+        tables = _read_any(chunk.source, via)
+    except Error as error:
+        place = error.place and dataclasses.replace(error.place, line=error.place.line + chunk.lines_before)
+        raise Error(error.message, place) from None
+    if chunk.source is not whole or tables.programs.item(0, "source") != whole.file:
+        line = pl.col("line")
+        tables = dataclasses.replace(
+            tables,
+            programs=tables.programs.with_columns(source=pl.lit(whole.file), checksum=pl.lit(whole.checksum, pl.Int64)),
+            ops=tables.ops.with_columns(line=pl.when(line > 0).then(line + chunk.lines_before).otherwise(line)),
+            texts={} if whole.on_disk else {chunk.source.program: whole.data},
+        )
+    return declare_missing_callees(tables) if chunk.is_dump else tables
+
+
+def _read_any(source: Source, via: str | None) -> Tables:
+    if via is not None or holds_bytecode(source.data):
+        return read_converted(source, via)
+    try:
+        return read(source)
+    except Error as error:
+        if kind := foreign_kind(source.data):
+            raise Error(f"{source.file} is {kind}") from None
+        # Without a dialect's name, it is more likely a slip of the keyboard than an op.
+        if isinstance(error, UnknownSyntax) and "." in error.op:
+            return read_converted(source, None, error)
+        raise
