@@ -1,8 +1,10 @@
 """Every call to Kùzu."""
 
 import importlib.util  # noqa: F401 - without it, Kùzu can fail to copy from Arrow
+import math
 import os
 import sys
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import wait
 from pathlib import Path
@@ -16,6 +18,8 @@ from graphstore.threads import in_background
 
 if TYPE_CHECKING:
     import polars as pl
+
+_POLL_SECONDS = 0.02
 
 
 class KuzuError(Exception):
@@ -69,14 +73,19 @@ class Database:
     ) -> Result:
         """Raises TimeoutError after `timeout` seconds. Kùzu runs on another thread, so that Ctrl-C is seen."""
         running = in_background(lambda: self._connection.execute(statement, dict(parameters or {})))
+        deadline = time.monotonic() + (timeout or math.inf)
         try:
-            result = running.result(timeout)
+            # Polars' signal handler makes a single long wait resume after Ctrl-C.
+            while not wait([running], timeout=_POLL_SECONDS).done:
+                if time.monotonic() > deadline:
+                    raise TimeoutError
+            result = running.result()
         except RuntimeError as error:
             raise KuzuError(str(error)) from None
         finally:
             while not running.done():
                 self._connection.interrupt()
-                wait([running], timeout=0.02)
+                wait([running], timeout=_POLL_SECONDS)
         assert isinstance(result, kuzu.QueryResult)
         return Result(result)
 

@@ -52,7 +52,7 @@ def needs_of(query: Cypher) -> Needs:
         tables = set(EVERYTHING.tables)
     tables |= {end for table in tables & EDGES.keys() for end in (EDGES[table].source, EDGES[table].target)}
 
-    words = {token.identifier for token in query.tokens}
+    words = {query[p].identifier for p in range(len(query)) if query[p - 1].key == "." or query[p + 1].key == ":"}
     properties = _ALL_PROPERTIES if _takes_whole_nodes(query, nodes, relationships) else words & _ALL_PROPERTIES
     names = _attribute_names(query, nodes, relationships, tables) if "Attr" in tables else frozenset()
     return Needs(frozenset(tables), frozenset(properties) | {"id"}, names)

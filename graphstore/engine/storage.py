@@ -79,9 +79,10 @@ def read_tables(database: Database) -> Tables:
 def _attributes(database: Database) -> pl.DataFrame:
     nodes = _rows(database, "MATCH (a:Attr) RETURN a.id, a.name, a.value, a.property", "name", "value", "property")
     constants = _rows(database, "MATCH (c:Constant) RETURN c.id, c.value", "value")
-    nodes = nodes.update(constants, on="id").sort("id").drop("id").cast({"name": TEXT, "value": TEXT})
+    nodes = nodes.update(constants, on="id").cast({"name": TEXT, "value": TEXT})
     edges = _rows(database, "MATCH (o:Op)-[:HAS_ATTR]->(a:Attr) RETURN o.id, a.id", "attr")
-    return nodes[edges["attr"]].insert_column(0, edges["id"].cast(pl.Int32).alias("op")).rechunk()
+    found = edges.join(nodes, left_on="attr", right_on="id", maintain_order="left")
+    return found.select(pl.col("id").cast(pl.Int32).alias("op"), "name", "value", "property").rechunk()
 
 
 def _rows(database: Database, query: str, *columns: str) -> pl.DataFrame:

@@ -50,9 +50,9 @@ class Views:
         self._tables = tables
         self._ops = ops
         self._effects_lock = Lock()
-        self._attributes = tables.attributes
+        self._attributes = tables.attributes.with_columns(id=arange(len(tables.attributes)))
         if attribute_names is not None:
-            self._attributes = tables.attributes.filter(pl.col("name").is_in(list(attribute_names)))
+            self._attributes = self._attributes.filter(pl.col("name").is_in(list(attribute_names)))
 
     def everything(self) -> dict[str, pl.DataFrame]:
         return {label: self.nodes(label) for label in schema.NODES} | {
@@ -65,7 +65,7 @@ class Views:
         frame = {}
         for name in columns or properties:
             column = pl.Series(
-                derived[name]() if name in derived else arange(len(stored)) if name == "id" else stored[name]
+                derived[name]() if name in derived else stored[name] if name in stored else arange(len(stored))
             )
             if properties[name].unknown == NONE:
                 column = column.set(column == NONE, None)
@@ -150,7 +150,7 @@ class Views:
 
     @cached_property
     def _attr_ids(self) -> Ints:
-        """By attribute row: its node. Programs share none, so that each can be replaced alone."""
+        """By attribute: its node, whose id is the row of its first use. Programs share none."""
         found = self._attributes
         name = codes(found["name"]) * 2 + found["property"].to_numpy()
         return intern(self._tables.layout.program[ints(found, "op")], name, codes(found["value"]))
@@ -183,7 +183,7 @@ class Views:
         return ids, list(map(attributes.decode, values))
 
     def _constants(self) -> tuple[pl.DataFrame, None, _Columns]:
-        return self._attr_nodes[self._large], None, {"id": lambda: self._large}
+        return self._attr_nodes[self._large], None, {}
 
     @property
     def _live_regions(self) -> Mask:
@@ -208,7 +208,9 @@ class Views:
             "DEFINES": lambda: _owning(tables.values, "op", self._live_values),
             "HAS_ARG": lambda: _owning(tables.values, "block", self._live_values),
             "USES": lambda: _pointing(tables.uses, "value", self._live_values),
-            "HAS_ATTR": lambda: pl.DataFrame({"from": self._attributes["op"], "to": self._attr_ids}),
+            "HAS_ATTR": lambda: pl.DataFrame(
+                {"from": self._attributes["op"], "to": self._attr_nodes["id"].gather(self._attr_ids)}
+            ),
             "BRANCHES_TO": lambda: _pointing(tables.successors, "block", self._live_blocks),
             "REFERS_TO": lambda: (
                 references(tables)
