@@ -1,7 +1,11 @@
 """In these fixtures the input is custom syntax as MLIR prints it, and the expected text is its generic form."""
 
+import functools
+import re
+
+import pyarrow as pa
 import pytest
-from support import by_reference, cases, ir, needs_shared
+from support import SHARED, by_reference, cases, ir, needs_shared
 
 import graphstore
 from graphstore.sources import Source
@@ -41,3 +45,55 @@ def test_an_unknown_custom_syntax_names_its_op():
     with pytest.raises(UnknownSyntax) as raised:
         read(Source.of_text("main", "%0 = toy.frobnicate 3 : i32"))
     assert raised.value.op == "toy.frobnicate"
+
+
+NESTED = {
+    "arrays": lambda depth: '"a.b"() {a = ' + "[" * depth + "]" * depth + "} : () -> ()",
+    "dictionaries": lambda depth: "func.func private @f() attributes " + "{a = " * depth + "true" + "}" * depth,
+    "types": lambda depth: '%0 = "a.b"() : () -> ' + "tuple<tensor<2x" * (depth // 2) + "i1" + ">" * depth,
+    "locations": lambda depth: '"a.b"() : () -> () loc(' + '"a"(' * depth + "unknown" + ")" * depth + ")",
+    "regions": lambda depth: "%c = arith.constant true\n" + "scf.if %c {\n" * depth + "}\n" * depth,
+}
+
+
+@pytest.mark.parametrize("nested", NESTED.values(), ids=NESTED)
+def test_deep_nesting_works_up_to_a_limit(nested):
+    assert "".join(nested(1000).split()) in "".join(graphstore.parse(nested(1000)).to_mlir().split())
+    with pytest.raises(graphstore.Error, match="nested more than"):
+        graphstore.parse(nested(20_000))
+
+
+def test_an_index_switch_has_its_default_region_first():
+    text = """func.func @f(%n: index, %a: f32, %b: f32) {
+      %0 = scf.index_switch %n -> f32 case 7 { scf.yield %a : f32 } default { scf.yield %b : f32 }
+      return
+    }"""
+    printed = graphstore.parse(text).to_mlir()
+    assert "cases = array<i64: 7>" in printed
+    assert printed.index("scf.yield %b") < printed.index("scf.yield %a")
+
+
+@pytest.mark.parametrize("terminator", ["scf.yield {note}", 'scf.yield loc("a.py":1:2)'])
+def test_a_terminator_that_says_more_than_the_implied_one_is_printed(terminator):
+    assert terminator in graphstore.parse(f"%c = arith.constant true scf.if %c {{ {terminator} }}").to_mlir()
+
+
+def without_location_aliases(text):
+    aliases = dict(re.findall(r"^(#loc\d*) = loc\((.*)\)\n", text, re.MULTILINE))
+
+    @functools.cache
+    def expanded(part):
+        return re.sub(r"#loc\d*", lambda alias: expanded(aliases[alias[0]]), part)
+
+    return expanded(re.sub(r"^#loc.*\n", "", text, flags=re.MULTILINE))
+
+
+@needs_shared
+@pytest.mark.parametrize("name", ["decode_loop", "gpt2_train_sharded", "resnet18_infer_debug"])
+def test_what_jax_printed_is_the_same_ir_as_its_generic_twin(name):
+    custom, generic = (
+        pa.input_stream(SHARED / "programs" / f"jax_{name}{suffix}.mlir.zst").read().decode()
+        for suffix in ("", ".generic")
+    )
+    assert graphstore.parse(custom).to_mlir().strip() == custom.strip()
+    assert without_location_aliases(ir(custom)) == without_location_aliases(ir(generic))

@@ -138,7 +138,7 @@ class AttributeParser(Scanner):
         return f"<{', '.join(self.enclosed('<', self._type))}>"
 
     def _shaped_type(self, container: str) -> str:
-        self.expect("<")
+        self.open("<")
         shape = ""
         while dimension := self.match(_DIMENSION):
             shape += "".join(dimension.split()) + "x"
@@ -146,7 +146,7 @@ class AttributeParser(Scanner):
         parts = [shape + self._type()]
         while self.accept(","):
             parts.append(self._element())
-        self.expect(">")
+        self.close(">")
         return f"{container}<{', '.join(parts)}>"
 
     def _attribute(self) -> str:

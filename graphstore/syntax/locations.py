@@ -21,11 +21,11 @@ class _LocationParser(AttributeParser):
 
     def _location(self) -> None:
         if self.accept("callsite"):
-            self.expect("(")
+            self.open("(")
             self._location()
             self.expect("at")
             self._location()
-            self.expect(")")
+            self.close(")")
         elif self.accept("fused"):
             if self.peek("<"):
                 self.balanced()
@@ -40,9 +40,10 @@ class _LocationParser(AttributeParser):
             self.expected("a location")
 
     def _after_string(self) -> None:
-        if self.accept("("):
+        if self.peek("("):
+            self.open("(")
             self._location()
-            self.expect(")")
+            self.close(")")
         elif self.accept(":"):
             self.integer()
             if self.accept(":"):
@@ -59,8 +60,6 @@ def _fault(location: str) -> ParseError | None:
         _LocationParser(location).whole()
     except ParseError as error:
         return error
-    except RecursionError:
-        return ParseError(0, "this location is nested too deeply")
     return None
 
 

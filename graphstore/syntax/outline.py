@@ -210,8 +210,6 @@ class Outline:
             statement = parser.statement()
         except RegionOpens:
             statement = None
-        except RecursionError:
-            raise ParseError(parser.position, "this type or attribute is nested too deeply") from None
         if isinstance(statement, Definition) and not statement.name.startswith(OPEN):
             self._check_top_level(start)
             self.definitions.append((len(self.event_pieces), statement))

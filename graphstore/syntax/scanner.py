@@ -1,6 +1,7 @@
 """Reads tokens from a place in a text, and can note which of them are holes."""
 
 import re
+import sys
 from collections.abc import Callable, Iterable
 from typing import NoReturn, TypeVar
 
@@ -9,6 +10,10 @@ from graphstore.syntax import canonical
 from graphstore.syntax.holes import BARE_ID, CLOSE, OPEN, PATTERNS, STRING, Hole
 
 T = TypeVar("T")
+
+MAX_DEPTH = 2_000
+"""How deep brackets may nest in a type, attribute or location."""
+_USUAL_DEPTH, _FRAMES_PER_LEVEL = 32, 10
 
 TRIVIA = r"[ \t\r\n]*(?://[^\n]*[ \t\r\n]*)*"
 _TRIVIA = re.compile(TRIVIA)
@@ -62,6 +67,7 @@ class Scanner:
         self.recording = recording
         self.holes: list[tuple[Hole, int, int]] = []
         self._hole_counts = [0] * len(Hole)
+        self._depth = 0
         self.advance(position)
 
     def advance(self, end: int) -> None:
@@ -123,12 +129,26 @@ class Scanner:
 
     def enclosed(self, opener: str, item: Callable[[], T]) -> list[T]:
         """Any number of items in brackets."""
-        self.expect(opener)
+        self.open(opener)
         closer = _CLOSERS[opener]
         items = [] if self.peek(closer) else self.separated(item)
-        if not self.accept(closer):
-            self.expected(f"',' or '{closer}'")
+        self.close(closer, "',' or ")
         return items
+
+    def open(self, bracket: str) -> None:
+        """Expects a bracket in which the grammar may recurse."""
+        self._depth += 1
+        if self._depth > _USUAL_DEPTH:
+            if self._depth > MAX_DEPTH:
+                self.fail(f"brackets are nested more than {MAX_DEPTH:,} deep")
+            # Calls among Python functions take no C stack, so this is safe; and few inputs get here.
+            sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_DEPTH * _FRAMES_PER_LEVEL))
+        self.expect(bracket)
+
+    def close(self, bracket: str, alternatives: str = "") -> None:
+        self._depth -= 1
+        if not self.accept(bracket):
+            self.expected(f"{alternatives}'{bracket}'")
 
     def balanced(self, *, comparisons: bool = False) -> str:
         """The text, as written, from the bracket that comes next to its partner."""
