@@ -37,3 +37,15 @@ def parse_device(name: str) -> Device | None:
 def is_tpu(name: str) -> bool:
     device = parse_device(name)
     return device is not None and device.type == "TPU"
+
+
+def completed_device(name: str, defaults: str) -> str | None:
+    """The name with the parts that it leaves open taken from another. None if either is no device name."""
+    own, other = parse_device(name), parse_device(defaults)
+    if own is None or other is None:
+        return None
+    if not name:
+        return defaults
+    device = Device._make(default if part is None else part for part, default in zip(own, other, strict=True))
+    place = "".join(f"/{key}:{part}" for key, part in zip(Device._fields[:3], device, strict=False) if part is not None)
+    return place + (f"/device:{device.type}:{'*' if device.id is None else device.id}" if device.type else "")

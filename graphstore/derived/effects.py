@@ -1,13 +1,14 @@
 """What ops may do besides computing their results. An op without facts may do anything."""
 
 from enum import IntFlag
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from graphstore.derived.symbols import references
-from graphstore.facts import Trait, facts_of, ops_with
-from graphstore.ir.arrays import NONE, Ints, Mask, each_distinct, ints, mask_of, where
+from graphstore.facts import Trait, facts_of, ops_with, registered_ops
+from graphstore.ir.arrays import NONE, Ints, Mask, each_distinct, full, ints, mask_of, offsets, where
 from graphstore.ir.tables import Tables
 
 
@@ -55,7 +56,8 @@ def effects(tables: Tables, *, through_calls: bool = False) -> Ints:
     """By op: its `Effect` flags, with those of the ops in its regions if its facts say `recursive`.
 
     MLIR takes a call's facts at their word. With `through_calls`, a `func.call` has just the effects of its
-    callee's body, and any other op that names a function has them besides its own.
+    callee's body, and any other op that names a function has them besides its own. Likewise an executor graph
+    and its nodes then have just the effects of what they hold.
     """
     own, layout = _own(tables), tables.layout
     is_open = own & _RECURSIVE != 0
@@ -68,7 +70,9 @@ def effects(tables: Tables, *, through_calls: bool = False) -> Ints:
         users, targets = users[known], targets[known]
         own[users[tables.named("func.call")[users]]] = 0
         own[has_body] = 0
-        is_open |= has_body
+        executor = tables.named(*(name for name in registered_ops() if name.startswith("tf_executor.")))
+        own[executor] = 0
+        is_open |= has_body | executor
     flags = own & ~_RECURSIVE
     if is_open.any():
         from graphstore.kernels.reachability import reachable  # Many programs have no use for SciPy's import.
@@ -81,6 +85,34 @@ def effects(tables: Tables, *, through_calls: bool = False) -> Ints:
     if through_calls:
         flags[has_body] = Effect.WRITE
     return flags
+
+
+def writes_before(tables: Tables, readers: Ints) -> Ints:
+    """For each op that reads, a count that grows along the text with every op that may change what it reads."""
+    names, layout = tables.ops["name"], tables.layout
+    writers = _own(tables) & Effect.WRITE != 0
+    counts = full(len(readers), 0)
+    for resource in {resource for name in names.gather(readers).unique() for resource in _resources(name, "Read")}:
+        spared = each_distinct(names, partial(_spares, resource))
+        before = offsets((writers & ~spared)[layout.order].view(np.int8))
+        reading = each_distinct(names.gather(readers), partial(_reads, resource))
+        counts += before[layout.pre[readers]] * reading
+    return counts
+
+
+def _resources(name: str, *kinds: str) -> set[str]:
+    entries = (entry.partition("@")[0].partition(":") for entry in facts_of(name).effects)
+    return {resource for kind, _, resource in entries if kind in kinds}
+
+
+def _reads(resource: str, name: str) -> bool:
+    return resource in _resources(name, "Read")
+
+
+def _spares(resource: str, name: str) -> bool:
+    """Whether the facts say what the op changes, and it is something else."""
+    changed = _resources(name, "Write", "Free")
+    return bool(changed) and resource not in changed
 
 
 def effect_free(tables: Tables) -> Mask:

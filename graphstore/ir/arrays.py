@@ -226,6 +226,10 @@ class Groups:
         """All the rows of these owners, end to end."""
         return self.rows[spans(self.starts[owners], self.counts[owners])]
 
+    def only(self, owners: Ints) -> "Groups":
+        """The lists of these owners, which are numbered anew."""
+        return Groups(offsets(self.counts[owners]), self.of(owners))
+
     def at(self, owners: Ints, index: Ints) -> Ints:
         """Each owner's row at `index`, which it must have."""
         return np.take(self.rows, self.starts[owners] + index)

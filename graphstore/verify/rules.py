@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from graphstore.ir.arrays import NONE, Groups, Ints, codes, firsts, intern, lookup, offsets, where
+from graphstore.ir.arrays import NONE, Ints, codes, firsts, intern, lookup, where
 from graphstore.ir.tables import Tables
 from graphstore.syntax.distinct import Kinds
 from graphstore.syntax.form import Form
@@ -42,8 +42,7 @@ def check_rules(tables: Tables) -> None:
 
 def _attribute_values(tables: Tables, ops: Ints) -> Ints:
     """Equal numbers for the ops whose attributes have equal values."""
-    theirs = Groups(offsets(tables.op_attributes.counts[ops]), tables.op_attributes.of(ops))
-    return theirs.intern([codes(tables.attributes["value"])])
+    return tables.op_attributes.only(ops).intern([codes(tables.attributes["value"])])
 
 
 def _with_values(tables: Tables, op: int, form: Form) -> Form:

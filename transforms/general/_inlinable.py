@@ -1,0 +1,86 @@
+"""What each dialect lets an inliner do."""
+
+import numpy as np
+import polars as pl
+
+from graphstore.derived.effects import effect_free
+from graphstore.facts import registered_ops
+from graphstore.ir.arrays import NONE, Groups, Ints, Mask, codes, each_distinct, ints, mask_of, offsets, where
+from graphstore.ir.tables import Tables
+from graphstore.syntax.canonical import UNIT
+
+PARTITIONED_CALLS = ("tf.PartitionedCall", "tf.StatefulPartitionedCall")
+TF_CALLS = (*PARTITIONED_CALLS, "tf.LegacyCall")
+CALLS = ("func.call", *TF_CALLS)
+
+_OPEN = {"chlo", "func", "linalg", "mhlo", "scf", "sdy", "shape", "stablehlo", "tensor", "tf_device"}
+"""The dialects whose regions can take a function's body."""
+_OPEN_OPS = ("tf.CaseRegion", "tf.IfRegion", "tf.WhileRegion", "tf_executor.island")
+_MOVABLE = _OPEN | {
+    "arith",
+    "builtin",
+    "cf",
+    "complex",
+    "index",
+    "math",
+    "memref",
+    "ml_program",
+    "quant",
+    "tf",
+    "ub",
+    "vector",
+}
+"""The dialects whose ops can move to another function."""
+_RANDOM = (
+    *("tf.Multinomial", "tf.ParameterizedTruncatedNormal", "tf.RandomGamma", "tf.RandomPoisson", "tf.RandomPoissonV2"),
+    *("tf.RandomShuffle", "tf.RandomStandardNormal", "tf.RandomUniform", "tf.RandomUniformInt", "tf.TruncatedNormal"),
+)
+"""Each of these keeps a state of its own, so two copies would repeat each other's numbers."""
+
+
+def of_dialect(tables: Tables, dialects: set[str]) -> Mask:
+    return each_distinct(tables.ops["name"], lambda name: name.partition(".")[0] in dialects)
+
+
+def marked(tables: Tables, attribute: str, value: str | None = None) -> Mask:
+    found = tables.attribute(attribute)
+    return mask_of(ints(found.filter(pl.col("value") == value) if value else found, "op"), len(tables.ops))
+
+
+def allowed(tables: Tables, calls: Ints, functions: Ints) -> Mask:
+    """For each call, whether its place, its attributes and its types let it give way to its function's body."""
+    opted_out = np.where(
+        tables.named(*TF_CALLS)[calls],
+        (marked(tables, "tf._noinline", "true") & ~marked(tables, "tf._XlaMustCompile"))[functions],
+        marked(tables, "no_inline", UNIT)[np.stack([calls, functions])].any(axis=0),
+    )
+    is_open = (of_dialect(tables, _OPEN) | tables.named(*_OPEN_OPS))[tables.layout.parent[calls]]
+    fits: Mask = is_open & ~opted_out & (tables.region_blocks.counts[tables.op_regions.nth(functions, 0)] == 1)
+    fits[fits] = tables.named("func.return")[tables.terminator(functions[fits])]
+
+    # Casts can make one tensor of another, and nothing else.
+    is_tensor = each_distinct(tables.values["type"], lambda type: type.startswith("tensor<"))
+    kinds = [np.where(is_tensor, NONE, codes(tables.values["type"]))]
+    used = Groups(tables.op_uses.starts, ints(tables.uses, "value")[tables.op_uses.rows])
+    calls, functions = calls[fits], functions[fits]
+    takes = _alike(used.only(calls), tables.block_arguments.only(tables.entry_block(functions)), kinds)
+    fits[fits] = takes & _alike(tables.op_results.only(calls), used.only(tables.terminator(functions)), kinds)
+    return fits
+
+
+def _alike(first: Groups, second: Groups, columns: list[Ints]) -> Mask:
+    both = Groups(offsets(np.concatenate([first.counts, second.counts])), np.concatenate([first.rows, second.rows]))
+    lists = both.intern(columns)
+    return np.equal(lists[: len(first.counts)], lists[len(first.counts) :])
+
+
+def transplantable(tables: Tables, functions: Ints, copied: Mask) -> Mask:
+    """For each function, whether all its ops can move to a caller, or be `copied` there."""
+    unknown = ~tables.named(*registered_ops()) & ~marked(tables, "is_stateless", "true")
+    stateful = (unknown | marked(tables, "is_stateless", "false")) & ~effect_free(tables)
+    unique = (stateful & of_dialect(tables, {"tf"})) | tables.named(*_RANDOM)
+    layout = tables.layout
+    stuck, single = (
+        layout.holding(where(ops & layout.live))[functions] for ops in (~of_dialect(tables, _MOVABLE), unique)
+    )
+    return ~(stuck | (single & copied))
