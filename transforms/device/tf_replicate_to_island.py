@@ -4,10 +4,8 @@ import numpy as np
 import polars as pl
 
 from graphstore import steps
-from graphstore.derived.devices import parse_device
 from graphstore.ir.arrays import ints
 from graphstore.passes import Context, Pass, option
-from graphstore.syntax import canonical
 from graphstore.transforms.device._forks import (
     ENQUEUES,
     LEGACY_HELP,
@@ -16,8 +14,8 @@ from graphstore.transforms.device._forks import (
     outputs_of,
     replace_forks,
 )
+from graphstore.transforms.device._replicates import REPLICATE, aliased_devices, replica_inputs
 
-_REPLICATE = "tf_device.replicate"
 _ORDINAL = '%by = "tf.Const"() <{value = dense<$ordinal> : tensor<i64>}> : () -> tensor<i64>'
 
 
@@ -37,13 +35,13 @@ class ReplicateToIsland(Pass):
 
     name = "tf-replicate-to-island"
     anchor = "func.func"
-    triggers = (_REPLICATE,)
+    triggers = (REPLICATE,)
 
     legacy_graph_export: bool = option(True, LEGACY_HELP)
 
     def run(self, ir: Context) -> None:
         ir.expect("device/forks", "device/replica-variants")
-        for forks in find_forks(ir, _REPLICATE):
+        for forks in find_forks(ir, REPLICATE):
             variants = ir.query("device/replica-variants", enqueues=list(ENQUEUES))
             branches = forks.with_columns(branch=pl.int_ranges("replicas")).explode("branch", empty_as_null=False)
             branches = branches.with_columns(copy=pl.int_range(pl.len()))
@@ -63,20 +61,9 @@ class ReplicateToIsland(Pass):
 
 def _replicas(ir: Context, forks: pl.DataFrame, branches: pl.DataFrame) -> tuple[pl.Series, pl.DataFrame]:
     """An island for each branch, and the `copy`, `original` and `clone` of the ops in them."""
-    tables, replicates = ir.tables, ints(branches, "op")
-    bodies = tables.entry_block(replicates)
-    counts = tables.block_arguments.counts[bodies]
-    arguments = branches.select("copy", "op", "branch", "replicas")[np.arange(len(counts)).repeat(counts)]
-    copy, op, branch, replicas = (column.to_numpy() for column in arguments)
-    values = tables.block_arguments.of(bodies)
-    index = ints(tables.values, "index")[values]
-    # Each replicated argument has an operand for every replica. Packed ones follow, with one operand each.
-    replicated = (tables.op_uses.counts[op] - counts[copy]) // np.maximum(replicas - 1, 1)
-    operand = np.where(index < replicated, index * replicas + branch, index + replicated * (replicas - 1))
-    inputs = pl.DataFrame({"copy": copy, "value": values, "by": tables.operand(op, operand)})
-
+    inputs = replica_inputs(ir.tables, branches)
     patterns = islands_from(ir, forks.with_columns(region=0))
-    steps.erase_values(ir, values)
+    steps.erase_values(ir, inputs["value"])
     places = branches.select("copy", anchor="island", op=np.repeat(patterns, ints(forks, "replicas")))
     copies = steps.clone(ir, places, inputs).ops
     steps.erase(ir, patterns)
@@ -84,7 +71,9 @@ def _replicas(ir: Context, forks: pl.DataFrame, branches: pl.DataFrame) -> tuple
 
 
 def _specialise(ir: Context, ops: pl.DataFrame) -> None:
-    ops = ops.join(_devices(ops["devices"]), on=["devices", "alias", "branch"], how="left", maintain_order="left")
+    ops = ops.join(
+        aliased_devices(ops["devices"]), on=["devices", "alias", "branch"], how="left", maintain_order="left"
+    )
     launches, enqueues = ops.filter(kind="launch").drop_nulls("device"), ops.filter(kind="enqueue")
     attributes = [
         launches.select(op="clone", name=pl.lit("device"), value="device"),
@@ -101,16 +90,3 @@ def _specialise(ir: Context, ops: pl.DataFrame) -> None:
     constants = steps.insert(ir, _ORDINAL, placeholders.select("ordinal", anchor="clone"))
     steps.replace_uses(ir, constants.with_columns(ir.results(placeholders["clone"])["value"]))
     steps.erase(ir, placeholders["clone"])
-
-
-def _devices(attributes: pl.Series) -> pl.DataFrame:
-    """For each of replicates' `devices` attributes: the `device` and `ordinal` of each `alias` in each `branch`."""
-    rows = []
-    for text in attributes.drop_nulls().unique():
-        for alias, listed in canonical.entries(text).items():
-            for branch, literal in enumerate(canonical.elements(listed)):
-                device = parse_device(canonical.unquote(literal))
-                ordinal = None if device is None or device.id is None else str(device.id)
-                rows.append((text, canonical.unquote(canonical.symbol_name(f"@{alias}")), branch, literal, ordinal))
-    schema = {"devices": pl.String, "alias": pl.String, "branch": pl.Int64, "device": pl.String, "ordinal": pl.String}
-    return pl.DataFrame(rows, schema, orient="row")
