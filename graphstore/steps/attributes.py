@@ -70,7 +70,10 @@ def _remove(editor: Editor, removed: Mask) -> None:
 
 
 def rename(editor: Editor, ops: pl.DataFrame) -> None:
-    """Makes each `op` one of another `name`, with the same operands, results, attributes and regions."""
+    """Makes each `op` one of another `name`, with the same operands, results, attributes and regions.
+
+    It gains the properties that the parser fills in for such an op.
+    """
     ids, names = ints(ops, "op"), ops["name"].cast(pl.String)
     if len(odd := ops.filter(~names.str.contains(r"^[A-Za-z_][A-Za-z0-9_$]*\.[A-Za-z0-9_$.]+$"))):
         raise editor.tables.error(odd.item(0, "op"), f"can't be renamed {odd.item(0, 'name')!r}, which is no op name")
@@ -79,6 +82,10 @@ def rename(editor: Editor, ops: pl.DataFrame) -> None:
         theirs = mask_of(ids, len(tables.ops))[ints(tables.attributes, "op")]
         attributes = appended(tables.attributes.filter(~theirs), _sorted_out(tables, tables.attributes.filter(theirs)))
         editor.update("ops renamed", changed, ops=tables.ops, attributes=attributes)
+        defaults = [(name, *entry) for name in names.unique() for entry in facts_of(name).defaults.items()]
+        if defaults:
+            implied = pl.DataFrame(defaults, ["of", "name", "value"], orient="row")
+            set_attributes(editor, ops.select("op", of=names).join(implied, on="of"), overwrite=False)
 
 
 def respelled(tables: Tables, ops: Ints, texts: pl.Series) -> pl.Series:

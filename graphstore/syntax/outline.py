@@ -14,7 +14,7 @@ import numpy as np
 
 from graphstore.ir.arrays import NONE
 from graphstore.syntax.aliases import Aliases
-from graphstore.syntax.custom import syntaxes
+from graphstore.syntax.custom import syntaxes, tfg
 from graphstore.syntax.form import Contents, Ending, Form
 from graphstore.syntax.holes import OPEN, Hole
 from graphstore.syntax.masks import Lines, Tier
@@ -79,6 +79,7 @@ class Outline:
     def __init__(self, text: str, data: bytes) -> None:
         self.text = text
         self.lines = Lines(data, [name for name in syntaxes() if "." not in name])
+        self._has_graphs = b"tfg." in data
         self.templates = Templates()
         self.aliases = Aliases()
         self.pieces: list[Piece] = []
@@ -205,7 +206,11 @@ class Outline:
             closed = [Closed(self.offset(earlier.event), self._contents(earlier)) for earlier in region.earlier]
             closed.append(Closed(start, self._contents(region)))
             statement_start = self.offset(region.head)
-        parser = Parser(self.text, statement_start, syntaxes(), closed=closed, aliases=self.aliases, recording=True)
+        in_graph = (
+            self._has_graphs and len(self._open) > 2 and self.text.startswith(tfg.OPENERS, self.offset(region.head))
+        )
+        known = tfg.syntaxes_in_graphs() if in_graph else syntaxes()
+        parser = Parser(self.text, statement_start, known, closed=closed, aliases=self.aliases, recording=True)
         try:
             statement = parser.statement()
         except RegionOpens:
@@ -219,7 +224,9 @@ class Outline:
         piece = self._piece_of(statement, len(closed))
         piece.start = start - self._offsets[row]
         holes = parser.holes[parser.holes_before_resume :]
-        tier = self._tier_that_fits(row, parser.end, holes) if starts_line else None
+        # The same `return` is another op in a tfg function, so it is read where it stands.
+        repeats = starts_line and not (self._has_graphs and self.text.startswith("return", start))
+        tier = self._tier_that_fits(row, parser.end, holes) if repeats else None
         self._keep_holes(piece, holes, tier)
         if tier:
             key = int(tier.keys[row]) + self._first_key(tier)

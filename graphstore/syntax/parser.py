@@ -146,9 +146,10 @@ class Parser(AttributeParser):
     def _custom_op(self) -> Form:
         start = self.position
         name = self.word("an op")
-        syntax = self._syntaxes.get(name)
-        if syntax is None:
-            raise UnknownSyntaxError(start, name)
+        try:
+            syntax = self._syntaxes[name]
+        except KeyError:
+            raise UnknownSyntaxError(start, name) from None
         op = Form(syntax.name)
         syntax.parse(self, op)
         return self._finish(op, start)

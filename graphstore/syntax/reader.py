@@ -4,6 +4,7 @@ from graphstore.errors import Place
 from graphstore.ir.combine import compact
 from graphstore.ir.tables import Tables, rows
 from graphstore.sources import Source
+from graphstore.syntax.custom.tfg import with_controls_named
 from graphstore.syntax.definitions import definitions
 from graphstore.syntax.expansion import Expansion
 from graphstore.syntax.outline import Outline
@@ -31,6 +32,7 @@ def _tables(source: Source, expansion: Expansion) -> Tables:
         definitions=definitions(expansion),
         values=values.result(),
     )
+    tables = with_controls_named(tables)
     layout = in_background(lambda: tables.layout)
     uses, successors = resolved_uses(expansion, tables), resolved_successors(expansion, tables)
     layout.result()
