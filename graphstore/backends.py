@@ -21,10 +21,10 @@ if TYPE_CHECKING:
 class InMemory:
     path = None
 
-    def __init__(self, tables: "Tables") -> None:
+    def __init__(self, tables: "Tables", *, through_islands: bool = False) -> None:
         from graphstore.engine.graph import Graph
 
-        self._graph = Graph(tables)
+        self._graph = Graph(tables, through_islands=through_islands)
 
     def query(self, query: Cypher, parameters: Mapping[str, Any], timeout: float | None) -> Result:
         return self._graph.query(query, parameters, timeout=timeout)

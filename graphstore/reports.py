@@ -2,6 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Match(NamedTuple):
+    """Where a rule was applied."""
+
+    source: str
+    line: int
+    op: str
+
+    def __str__(self) -> str:
+        return f"{self.source}:{self.line}: {self.op}"
 
 
 @dataclass(frozen=True)
@@ -12,6 +24,7 @@ class PassReport:
     changes: Mapping[str, int]
     """Counts by kind of edit, such as "ops erased"."""
     seconds: float
+    matches: tuple[Match, ...] = ()
 
     @property
     def changed(self) -> bool:

@@ -6,17 +6,20 @@ A query on a store file needs little of the package, so methods import the rest 
 import dataclasses
 import fnmatch
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from graphstore import queries
 from graphstore.backends import InMemory, OnDisk
+from graphstore.cypher.explain import prefixes
 from graphstore.cypher.tokens import Cypher
 from graphstore.engine.database import Result
+from graphstore.engine.needs import needs_of
 from graphstore.engine.storefile import is_kuzu_file
 from graphstore.errors import Error
 from graphstore.reports import PassReport
+from graphstore.rules.rule import defaults, is_rule
 from graphstore.sources import Source
 from graphstore.stats import stats_query
 
@@ -71,19 +74,46 @@ class Store:
 
     def execute(self, query: PathLike, parameters: Parameters = None, *, timeout: float | None = None) -> Result:
         """Like `query`, without importing Polars: has `columns` and `rows()`, until the store is next used."""
-        return self._backend.query(_cypher(query), parameters or {}, timeout)
+        cypher = _cypher(query)
+        return self._runner(cypher)(cypher, defaults(cypher) | dict(parameters or {}), timeout)
+
+    def explain(
+        self, query: PathLike, parameters: Parameters = None, *, timeout: float | None = None
+    ) -> "pl.DataFrame":
+        """How many `rows` there are after each `part` of a query: each hop, each condition and each clause."""
+        import polars as pl
+
+        cypher = _cypher(query)
+        run, given = self._runner(cypher), defaults(cypher) | dict(parameters or {})
+        run(cypher, given, timeout)
+        counts = [
+            (line, part, next(run(counting, {name: given[name] for name in counting.parameters}, timeout).rows())[0])
+            for line, part, counting in prefixes(cypher)
+        ]
+        return pl.DataFrame(counts, {"line": pl.Int64, "part": pl.String, "rows": pl.Int64}, orient="row")
+
+    def _runner(self, query: Cypher) -> Callable[[Cypher, Mapping[str, Any], float | None], Result]:
+        """A rule finds what it would find as a pass, where its USES edges see through islands."""
+        if is_rule(query) and "USES" in needs_of(query).tables:
+            return InMemory(self._backend.tables(), through_islands=True).query
+        return self._backend.query
 
     def stats(self, by: str = "name") -> "pl.DataFrame":
         """The `count` of ops for each `name`: an op's name, or its dialect, program, func, device or scope."""
         return self.query(stats_query(by))
 
-    def transform(self, pipeline: str, *, program: str | None = None, dry_run: bool = False) -> list[PassReport]:
-        """Runs a pipeline on every program, or those whose names match a glob, and reports what each pass changed."""
+    def transform(
+        self, *pipelines: PathLike, program: str | None = None, parameters: Parameters = None, dry_run: bool = False
+    ) -> list[PassReport]:
+        """Runs a pipeline on every program, or those whose names match a glob, and reports what each pass changed.
+
+        The path of a rule or of a Python pass may stand where a pass's name does. `parameters` are for rules.
+        """
         from graphstore.ir.combine import replace_programs, select
         from graphstore.passes.pipeline import parse_pipeline
         from graphstore.passes.runner import run_pipeline
 
-        stages = parse_pipeline(pipeline)
+        stages = parse_pipeline(*map(str, pipelines), parameters=parameters)
         with self._backend.writing():
             tables = self._backend.tables()
             chosen = tables if program is None else select(tables, _matching(tables, program))

@@ -13,7 +13,7 @@ from graphstore.cli.options import (
     parameters_option,
     source_argument,
 )
-from graphstore.cli.output import write_result, write_text
+from graphstore.cli.output import write_result, write_rows, write_text
 from graphstore.cli.terminal import tell
 from graphstore.errors import counted
 from graphstore.stats import GROUPINGS, stats_query
@@ -29,6 +29,7 @@ from graphstore.store import Store
 @click.option(
     "--timeout", type=click.FloatRange(0, 1e6, min_open=True), metavar="SECONDS", help="Give up after this long."
 )
+@click.option("--explain", is_flag=True, help="Show how many rows survive each part of the query.")
 def query(
     programs: Store,
     cypher: str,
@@ -36,12 +37,17 @@ def query(
     format: str | None,
     output: Path | None,
     timeout: float | None,
+    explain: bool,
 ) -> None:
     """Run a Cypher query on a store or an MLIR file.
 
     `graphstore schema` shows what can be asked.
     """
-    write_result(programs.execute(cypher, parameters, timeout=timeout), format, output)
+    if explain:
+        counts = programs.explain(cypher, parameters, timeout=timeout)
+        write_rows(counts.columns, counts.iter_rows(), format)
+    else:
+        write_result(programs.execute(cypher, parameters, timeout=timeout), format, output)
 
 
 @click.command()

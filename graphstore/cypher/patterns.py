@@ -71,3 +71,10 @@ def _element(query: Cypher, first: int) -> Element:
             labels.append(query[place].identifier)
             place += 1
     return Element(first, query.partners[first], variable, tuple(labels), place)
+
+
+def node_labels(query: Cypher) -> dict[str, str]:
+    """The label of each variable that is given just one, spelled as in the schema."""
+    given = {(node.variable, node.labels) for node in nodes(query) if node.variable and node.labels}
+    variables = [variable for variable, _ in given]
+    return {name: labels[0].capitalize() for name, labels in given if len(labels) == variables.count(name) == 1}

@@ -22,18 +22,25 @@ from graphstore.syntax.canonical import CONTROL
 _ISLAND = "tf_executor.island"
 
 
-def feeds(tables: Tables) -> pl.DataFrame:
-    """From the op that makes a data operand to the op that uses it, through any islands' yields."""
+def uses_through_islands(tables: Tables) -> pl.DataFrame:
+    """The uses as they would be without islands: of the values that islands yield, and none by their yields."""
     op, index = ints(tables.values, "op"), ints(tables.values, "index")
     is_control = one_of(tables.values["type"], CONTROL)
     outputs = where(lookup(tables.named(_ISLAND) & tables.layout.live, op, False) & ~is_control)
     origin = arange(len(op))
     yielded = tables.operand(tables.terminator(op[outputs]), index[outputs])
     origin[outputs] = np.where(yielded == NONE, outputs, yielded)
-    user, value = ints(tables.uses, "op"), ints(tables.uses, "value")
-    producer = op[follow(origin)[value]]
-    kept = _live(tables, producer) & ~is_control[value] & ~tables.named("tf_executor.yield")[user]
-    return pl.DataFrame({"from": producer[kept], "to": user[kept], "index": ints(tables.uses, "index")[kept]})
+    uses = tables.uses.with_columns(value=follow(origin)[ints(tables.uses, "value")])
+    return uses.filter(~tables.named("tf_executor.yield")[ints(uses, "op")])
+
+
+def feeds(tables: Tables) -> pl.DataFrame:
+    """From the op that makes a data operand to the op that uses it, through any islands' yields."""
+    uses = uses_through_islands(tables)
+    value = ints(uses, "value")
+    producer = ints(tables.values, "op")[value]
+    kept = _live(tables, producer) & ~one_of(tables.values["type"], CONTROL)[value]
+    return pl.DataFrame({"from": producer, "to": uses["op"], "index": uses["index"]}).filter(kept)
 
 
 def controls(tables: Tables) -> pl.DataFrame:

@@ -35,7 +35,8 @@ class Graph:
     What is loaded is never edited: to hold more columns, it starts anew.
     """
 
-    def __init__(self, tables: Tables, ops: Mask | None = None) -> None:
+    def __init__(self, tables: Tables, ops: Mask | None = None, *, through_islands: bool = False) -> None:
+        self._through_islands = through_islands
         self.tables = tables
         self._ops = ops
         self._database: Database | None = None
@@ -62,7 +63,12 @@ class Graph:
         database, present = self._database or Database(), self._loaded.tables
         # Until the load is through, the database is in no state to be used again.
         self._database, self._loaded = None, Needs()
-        load(database, Views(self.tables, wanted.attribute_names, self._ops), wanted, present)
+        load(
+            database,
+            Views(self.tables, wanted.attribute_names, self._ops, through_islands=self._through_islands),
+            wanted,
+            present,
+        )
         self._database, self._loaded = database, wanted
         return database
 

@@ -45,8 +45,16 @@ _Columns = Mapping[str, Callable[[], pl.Series | Ints]]
 
 
 class Views:
-    def __init__(self, tables: Tables, attribute_names: frozenset[str] | None = None, ops: Mask | None = None) -> None:
-        """Of all the tables, or with only some attributes or ops."""
+    def __init__(
+        self,
+        tables: Tables,
+        attribute_names: frozenset[str] | None = None,
+        ops: Mask | None = None,
+        *,
+        through_islands: bool = False,
+    ) -> None:
+        """Of all the tables, or with only some attributes or ops; for rules, with USES `through_islands`."""
+        self._through_islands = through_islands
         self._tables = tables
         self._ops = ops
         self._effects_lock = Lock()
@@ -207,7 +215,11 @@ class Views:
             "CONTAINS": lambda: _owning(tables.ops, "block", tables.layout.live),
             "DEFINES": lambda: _owning(tables.values, "op", self._live_values),
             "HAS_ARG": lambda: _owning(tables.values, "block", self._live_values),
-            "USES": lambda: _pointing(tables.uses, "value", self._live_values),
+            "USES": lambda: _pointing(
+                dataflow.uses_through_islands(tables) if self._through_islands else tables.uses,
+                "value",
+                self._live_values,
+            ),
             "HAS_ATTR": lambda: pl.DataFrame(
                 {"from": self._attributes["op"], "to": self._attr_nodes["id"].gather(self._attr_ids)}
             ),

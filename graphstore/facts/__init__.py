@@ -1,4 +1,4 @@
-"""What is known about ops, read from the tab-separated files of this folder.
+"""What is known about ops, read from the tab-separated files of this folder, and from users' files like them.
 
     op          the op's full name
     traits      words of `Trait`, separated by spaces
@@ -12,11 +12,21 @@ An op without a row may do anything, and may be a terminator.
 """
 
 import csv
+import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache
+from importlib.metadata import entry_points
 from pathlib import Path
+
+from graphstore.errors import Error
+from graphstore.sources import Source
+
+_BLANK_ROW = {"op": "", "traits": "", "effects": "unknown", "properties": "", "defaults": "", "parents": ""}
+_EFFECT = re.compile(r"none|unknown|recursive|(?:Read|Write|Allocate|Free):\w+(?:@\w+)?")
+_added: list[Path] = []
 
 
 class Trait(StrEnum):
@@ -46,11 +56,39 @@ class Facts:
 
 @cache
 def _rows() -> dict[str, dict[str, str]]:
-    rows = {}
-    for path in Path(__file__).parent.glob("*.tsv"):
-        lines = (line for line in path.read_text("utf-8").splitlines() if not line.startswith("#"))
-        for row in csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE, restval=""):
-            rows[row["op"]] = row
+    offered = [Path(point.load()) for point in entry_points(group="graphstore.facts")]
+    rows = {row["op"]: row for path in Path(__file__).parent.glob("*.tsv") for row in _read_rows(path)}
+    return rows | {row["op"]: row for path in [*offered, *_added] for row in _checked_rows(path)}
+
+
+def add_facts(path: str | os.PathLike[str]) -> None:
+    """Makes the facts in a user's file count from now on. Read programs after this, not before."""
+    _checked_rows(Path(path))
+    if Path(path) not in _added:
+        _added.append(Path(path))
+        for cached in (_rows, facts_of, ops_with, registered_ops, ops_with_effect):
+            cached.cache_clear()
+
+
+def _read_rows(path: Path) -> list[dict[str, str]]:
+    """A column that is left out, or a cell that is empty, says nothing; so for `effects` it says unknown."""
+    lines = (line for line in Source.read(path).text().splitlines() if line.strip() and not line.startswith("#"))
+    rows = csv.DictReader(lines, delimiter="\t", restval="", restkey="surplus", quoting=csv.QUOTE_NONE)
+    return [_BLANK_ROW | {name: cell for name, cell in row.items() if cell} for row in rows]
+
+
+def _checked_rows(path: Path) -> list[dict[str, str]]:
+    rows = _read_rows(path)
+    for row in rows:
+        faults = [f"a column {name!r}" for name in row.keys() - _BLANK_ROW.keys()]
+        faults += [f"the trait {trait!r}" for trait in row["traits"].split() if trait not in list(Trait)]
+        faults += [f"the effect {effect!r}" for effect in row["effects"].split() if not _EFFECT.fullmatch(effect)]
+        faults += [f"the default {entry!r}" for entry in row["defaults"].split(";") if entry and "=" not in entry]
+        if faults or "." not in row["op"]:
+            fault = faults[0] if faults else "no op name such as my.op"
+            raise Error(
+                f"{path}: the row of {row['op']!r} has {fault}; the columns, between tabs, are {', '.join(_BLANK_ROW)}"
+            )
     return rows
 
 

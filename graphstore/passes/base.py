@@ -18,6 +18,11 @@ class Pass:
     triggers: ClassVar[tuple[str, ...]] = ()
     """Where none of these ops is present, the pass has nothing to do and is skipped."""
 
+    @property
+    def title(self) -> str:
+        """What reports and errors call it."""
+        return self.name
+
     def run(self, ir: "Context") -> None:
         raise NotImplementedError
 

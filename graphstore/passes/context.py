@@ -14,6 +14,7 @@ from graphstore.engine.graph import Graph
 from graphstore.engine.needs import Needs, needs_of
 from graphstore.ir.arrays import Ints, ints, inverse, mask_of, where
 from graphstore.kernels.nesting import nesting_depths
+from graphstore.reports import Match
 from graphstore.steps import Editor
 
 
@@ -22,6 +23,8 @@ class Context(Editor):
         super().__init__(graph.tables)
         self.anchors = anchors
         """The ops that the pass runs on."""
+        self.matches: list[Match] = []
+        """For the report to list."""
         self._graph = graph
         self._expected = Needs()
 

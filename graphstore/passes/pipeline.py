@@ -1,14 +1,21 @@
 """MLIR's pipeline syntax: `func.func(a{k=v}),b`."""
 
 import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
+from graphstore.cypher.parameters import parameter_value
+from graphstore.cypher.tokens import Cypher
 from graphstore.errors import Error, Place
 from graphstore.passes.base import Pass, Pipeline
 from graphstore.passes.catalogue import pass_named
+from graphstore.rules.rule import Rule, defaults
+from graphstore.sources import Source
 
 MODULE, ANY = "builtin.module", "any"
-_NAME = re.compile(r"\s*([^\s(){},]*)\s*")
+# A file's path may have spaces, and in quotes anything else.
+_NAME = re.compile(r"""\s*("[^"]*"|'[^']*'|[^(){},]*?\.(?:cypher|py)(?=\s*(?:[{),]|$))|[^\s(){},]*)\s*""")
 _OPTION = re.compile(r"""\s*([^\s={}]+)(?:=((?:"[^"]*"|'[^']*'|\{[^{}]*\}|[^\s{}"'])*))?\s*""")
 _ITEM = re.compile(r"""(?:"[^"]*"|'[^']*'|[^,])+""")
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
@@ -21,8 +28,13 @@ class Stage(NamedTuple):
     transform: Pass
 
 
-def parse_pipeline(text: str) -> list[Stage]:
-    return [stage for named in _PipelineParser(text).whole() for stage in _expanded(named)]
+def parse_pipeline(*texts: str, parameters: Mapping[str, Any] | None = None) -> list[Stage]:
+    """The stages of one pipeline after another. `parameters` are for their rules."""
+    parsers = [_PipelineParser(text, parameters or {}) for text in texts]
+    stages = [stage for parser in parsers for named in parser.whole() for stage in _expanded(named)]
+    if unused := [name for name in parameters or {} if all(name in parser.unused for parser in parsers)]:
+        raise Error(f"no rule of the pipeline has a parameter ${unused[0]}")
+    return stages
 
 
 def _expanded(stage: Stage) -> list[Stage]:
@@ -32,8 +44,10 @@ def _expanded(stage: Stage) -> list[Stage]:
 
 
 class _PipelineParser:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, parameters: Mapping[str, Any]) -> None:
         self.text = text
+        self.parameters = parameters
+        self.unused = set(parameters)
         self.position = 0
         self.top_level: list[str] = []
 
@@ -67,7 +81,11 @@ class _PipelineParser:
             names.append(name[1])
             if not name[1]:
                 self.fail("expected the name of a pass")
-            stages += self.nested((*path, name[1])) if self.accept("(") else [self.stage(path, name[1], name.start(1))]
+            stages += (
+                self.nested((*path, name[1]))
+                if self.accept("(")
+                else [self.stage(path, _unwrapped(name[1]), name.start(1))]
+            )
         return stages
 
     def nested(self, path: tuple[str, ...]) -> list[Stage]:
@@ -81,11 +99,13 @@ class _PipelineParser:
         return stages
 
     def stage(self, path: tuple[str, ...], name: str, start: int) -> Stage:
+        if name.endswith(".cypher"):
+            return Stage(path, self.rule(name))
         try:
             kind = pass_named(name)
         except Error as error:
             self.fail(error.message, start)
-        transform = kind(**self.options(kind)) if self.accept("{") else kind()
+        transform = kind(**self.options(kind))
         holder = path[-1] if path else MODULE
         if kind.anchor in (None, holder):
             return Stage(path, transform)
@@ -93,10 +113,32 @@ class _PipelineParser:
             self.fail(f"'{name}' runs on '{kind.anchor}', not on '{holder}'", start)
         return Stage((*(path[:-1] if holder == ANY else path), kind.anchor or ANY), transform)
 
+    def given_options(self) -> Iterator[re.Match[str]]:
+        if self.accept("{"):
+            while not self.accept("}"):
+                given = _OPTION.match(self.text, self.position) or self.fail("expected an option or '}'")
+                self.position = given.end()
+                yield given
+
+    def rule(self, file: str) -> Pass:
+        from graphstore.rules.rewriting import RulePass  # Most pipelines have no rule to load this for.
+
+        query = Cypher(Source.read(Path(file)).text(), file)
+        parameters = defaults(query) | {
+            name: value for name, value in self.parameters.items() if name in query.parameters
+        }
+        self.unused -= query.parameters
+        for given in self.given_options():
+            if given[1] not in query.parameters:
+                self.fail(f"{file} has no parameter ${given[1]}", given.start(1))
+            parameters[given[1]] = parameter_value(
+                given[2] if (given[2] or "").startswith('"') else _unwrapped(given[2] or "true")
+            )
+        return RulePass(Rule.of(query), parameters)
+
     def options(self, kind: type[Pass]) -> dict[str, Any]:
         options = {}
-        while not self.accept("}"):
-            given = _OPTION.match(self.text, self.position) or self.fail("expected an option or '}'")
+        for given in self.given_options():
             field = kind.options().get(given[1])
             if field is None:
                 known = f"it has {', '.join(kind.options())}" if kind.options() else "it has none"
@@ -106,7 +148,6 @@ class _PipelineParser:
             except (KeyError, ValueError):
                 wanted = "true or false" if isinstance(field.default, bool) else "an integer"
                 self.fail(f"the option '{given[1]}' takes {wanted}", given.start(1))
-            self.position = given.end()
         return options
 
 

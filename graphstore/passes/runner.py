@@ -21,16 +21,20 @@ def run_pipeline(tables: Tables, stages: Sequence[Stage]) -> tuple[Tables, list[
     try:
         for path, transform in stages:
             started, ops_before = time.perf_counter(), len(tables.ops)
-            with stage(transform.name):
+            with stage(transform.title):
                 context = Context(graph, _anchors(tables, path))
                 if len(context.anchors) and (not transform.triggers or context.has(*transform.triggers)):
                     transform.run(context)
                 if context.changes:
                     graph.close()
-                    tables = _checked(context, transform.name)
+                    tables = _checked(context, transform.title)
                     graph.follow(tables)
             seconds = time.perf_counter() - started
-            reports.append(PassReport(transform.name, ops_before, len(tables.ops), dict(context.changes), seconds))
+            reports.append(
+                PassReport(
+                    transform.title, ops_before, len(tables.ops), dict(context.changes), seconds, tuple(context.matches)
+                )
+            )
     finally:
         graph.close()
     return tables, reports

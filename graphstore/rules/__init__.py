@@ -1,0 +1,1 @@
+"""Rules: `.cypher` files whose returned columns name mutation steps."""
