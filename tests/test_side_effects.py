@@ -1,6 +1,7 @@
 """Resource aliasing and side effects, as queries see them. An op is named by its `id` attribute."""
 
 import pytest
+from support import command
 
 import graphstore
 
@@ -142,3 +143,17 @@ def test_programs_share_no_resources(tmp_path):
     store = graphstore.read(tmp_path)
     shared = store.query("MATCH (o:Op)-[:ACCESSES]->(r:Resource) RETURN o.program, r.program AS owner, count(*)")
     assert sorted(shared.rows()) == [("a", "a", 2), ("b", "b", 2)]
+
+
+def test_effects_in_a_loop_condition_count_only_on_handles():
+    condition = f'{{\n{receive("y", "k")}{read("z", "v")}"tf.Yield"(%p) : (!B) -> ()\n}}'
+    body = '{\n"tf.Yield"() : () -> ()\n}'
+    loop = f'"tf.WhileRegion"() ({condition}, {body}) {{id = "l", is_stateless = false}} : () -> ()\n'
+    assert order(program(receive("a", "k") + write("b", "v") + loop)) == {"bl"}
+
+
+def test_a_store_on_disk_holds_the_analysis(tmp_path):
+    source = tmp_path / "main.mlir"
+    source.write_text(program(write("a", "v") + read("b", "v")).to_mlir())
+    assert command("load", tmp_path / "store.kuzu", source).returncode == 0
+    assert order(graphstore.open(tmp_path / "store.kuzu")) == {"ab"}

@@ -1,8 +1,5 @@
 from collections import deque
 
-import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
-
 from graphstore.ir.arrays import Ints, arange, full, run_starts
 
 
@@ -17,18 +14,18 @@ def linked_classes(groups: Ints, items: Ints) -> tuple[Ints, Ints]:
     joins = ~run_starts(groups)[1:]
     pairs = list(zip(items[:-1][joins].tolist(), items[1:][joins].tolist(), strict=True))
     members = {item: deque([item]) for pair in pairs for item in pair}
-    classes = DisjointSet(members)
     for left, right in pairs:
-        if not classes.connected(left, right):
-            first, second = members.pop(classes[left]), members.pop(classes[right])
-            # Moving the shorter list keeps this near linear.
-            if len(first) < len(second):
-                second.extendleft(reversed(first))
-                first = second
-            else:
-                first.extend(second)
-            classes.merge(left, right)
-            members[classes[left]] = first
-    for ordered in map(np.array, members.values()):
-        leader[ordered], place[ordered] = ordered[0], arange(len(ordered))
+        first, second = members[left], members[right]
+        if first is second:
+            continue
+        # Moving the shorter list keeps this near linear.
+        if len(first) < len(second):
+            second.extendleft(reversed(first))
+            members.update(dict.fromkeys(first, second))
+        else:
+            first.extend(second)
+            members.update(dict.fromkeys(second, first))
+    for item, ordered in members.items():
+        if item == ordered[0]:
+            leader[list(ordered)], place[list(ordered)] = item, arange(len(ordered))
     return leader, place

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphstore.ir.arrays import NONE, Groups, Ints, Mask, full, where
+from graphstore.ir.arrays import NONE, Groups, Ints, Mask, full, mask_of, where
 from graphstore.kernels.reachability import reachable
 
 
@@ -17,6 +17,10 @@ class Side(NamedTuple):
     neighbours: Ints
     is_adapter: Mask
     """By node: whether it only carries values into a cluster, or out of one."""
+
+    def touches_adapter(self) -> Mask:
+        """By node: whether it is an adapter, or has one for a neighbour."""
+        return self.is_adapter | mask_of(self.nodes[self.is_adapter[self.neighbours]], len(self.is_adapter))
 
 
 def claim_adapters(cluster: Ints, free: Mask, sides: tuple[Side, Side]) -> tuple[Ints, int]:
@@ -33,7 +37,8 @@ def claim_adapters(cluster: Ints, free: Mask, sides: tuple[Side, Side]) -> tuple
         walks.append((_lists(nodes[is_adapter[neighbours]], neighbours[is_adapter[neighbours]]), low, high))
 
     claimant, seen = full(count), set()
-    for seed, name in zip(where(cluster != NONE).tolist(), cluster[cluster != NONE].tolist(), strict=True):
+    seeds = where((cluster != NONE) & (sides[0].touches_adapter() | sides[1].touches_adapter()))
+    for seed, name in zip(seeds.tolist(), cluster[seeds].tolist(), strict=True):
         if seed in seen:
             continue
         seen.add(seed)
