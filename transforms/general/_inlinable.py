@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from graphstore.derived.calls import FUNCTION
 from graphstore.derived.effects import effect_free
 from graphstore.facts import registered_ops
 from graphstore.ir.arrays import NONE, Groups, Ints, Mask, codes, each_distinct, ints, mask_of, offsets, where
@@ -55,16 +56,17 @@ def allowed(tables: Tables, calls: Ints, functions: Ints) -> Mask:
         marked(tables, "no_inline", UNIT)[np.stack([calls, functions])].any(axis=0),
     )
     is_open = (of_dialect(tables, _OPEN) | tables.named(*_OPEN_OPS))[tables.layout.parent[calls]]
-    fits: Mask = is_open & ~opted_out & (tables.region_blocks.counts[tables.op_regions.nth(functions, 0)] == 1)
-    fits[fits] = tables.named("func.return")[tables.terminator(functions[fits])]
+    blocks, may_cast = _block_counts(tables, functions), tables.named(*TF_CALLS)[calls]
+    fits: Mask = is_open & ~opted_out & np.where(may_cast, blocks == 1, blocks > 0)
 
     # Casts can make one tensor of another, and nothing else.
     is_tensor = each_distinct(tables.values["type"], lambda type: type.startswith("tensor<"))
     kinds = [np.where(is_tensor, NONE, codes(tables.values["type"]))]
     used = Groups(tables.op_uses.starts, ints(tables.uses, "value")[tables.op_uses.rows])
-    calls, functions = calls[fits], functions[fits]
+    checked = fits & may_cast
+    calls, functions = calls[checked], functions[checked]
     takes = _alike(used.only(calls), tables.block_arguments.only(tables.entry_block(functions)), kinds)
-    fits[fits] = takes & _alike(tables.op_results.only(calls), used.only(tables.terminator(functions)), kinds)
+    fits[checked] = takes & _alike(tables.op_results.only(calls), used.only(tables.terminator(functions)), kinds)
     return fits
 
 
@@ -74,8 +76,12 @@ def _alike(first: Groups, second: Groups, columns: list[Ints]) -> Mask:
     return np.equal(lists[: len(first.counts)], lists[len(first.counts) :])
 
 
-def transplantable(tables: Tables, functions: Ints, copied: Mask) -> Mask:
-    """For each function, whether all its ops can move to a caller, or be `copied` there."""
+def _block_counts(tables: Tables, functions: Ints) -> Ints:
+    return np.take(tables.region_blocks.counts, tables.op_regions.nth(functions, 0))
+
+
+def transplantable(tables: Tables, calls: Ints, functions: Ints, copied: Mask) -> Mask:
+    """For each call, whether all of its function's ops and blocks can move there, or be `copied` there."""
     unknown = ~tables.named(*registered_ops()) & ~marked(tables, "is_stateless", "true")
     stateful = (unknown | marked(tables, "is_stateless", "false")) & ~effect_free(tables)
     unique = (stateful & of_dialect(tables, {"tf"})) | tables.named(*_RANDOM)
@@ -83,4 +89,7 @@ def transplantable(tables: Tables, functions: Ints, copied: Mask) -> Mask:
     stuck, single = (
         layout.holding(where(ops & layout.live))[functions] for ops in (~of_dialect(tables, _MOVABLE), unique)
     )
-    return ~(stuck | (single & copied))
+    may_branch = tables.named("func.call")[calls] & tables.named(FUNCTION, "scf.execute_region")[layout.parent[calls]]
+    is_straight = (_block_counts(tables, functions) == 1) & tables.named("func.return")[tables.terminator(functions)]
+    fits: Mask = (is_straight | (may_branch & (_block_counts(tables, functions) > 1))) & ~(stuck | (single & copied))
+    return fits

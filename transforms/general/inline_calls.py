@@ -26,8 +26,8 @@ class InlineCalls(Pass):
         func.func private @f(%y) { %0 = tf.Neg %y  return %0 }
         func.func @main(%x) { %r = call @f(%x) ... }            ->  func.func @main(%x) { %0 = tf.Neg %x ... }
 
-    A call stays if its function is recursive, has several blocks, or holds an executor graph or an op of an
-    unknown dialect; or if inlining would copy a TensorFlow op that has a state of its own.
+    A call stays if its function is recursive, or holds an executor graph or an op of an unknown dialect; if its
+    place can't take several blocks; or if inlining would copy a TensorFlow op that has a state of its own.
     """
 
     name = "inline-calls"
@@ -48,7 +48,9 @@ class InlineCalls(Pass):
             calls = calls.filter(_inlinable.allowed(tables, ints(calls, "op"), ints(calls, "function")))
         for batch in _callees_first(calls.with_columns(copied=~movable[ints(calls, "function")])):
             able = batch.filter(
-                _inlinable.transplantable(ir.tables, ints(batch, "function"), batch["copied"].to_numpy())
+                _inlinable.transplantable(
+                    ir.tables, ints(batch, "op"), ints(batch, "function"), batch["copied"].to_numpy()
+                )
             )
             np.subtract.at(uses, ints(able, "function"), 1)
             if len(able):
