@@ -5,10 +5,12 @@ import re
 
 import pyarrow as pa
 import pytest
-from support import SHARED, by_reference, cases, ir, needs_shared
+from support import SHARED, by_reference, cases, ir, needs_shared, tables_of, text_of
 
 import graphstore
 from graphstore.sources import Source
+from graphstore.syntax.distinct import Kinds
+from graphstore.syntax.outline import Outline
 from graphstore.syntax.reader import read
 from graphstore.syntax.scanner import UnknownSyntax
 
@@ -97,3 +99,31 @@ def test_what_jax_printed_is_the_same_ir_as_its_generic_twin(name):
     )
     assert graphstore.parse(custom).to_mlir().strip() == custom.strip()
     assert without_location_aliases(ir(custom)) == without_location_aliases(ir(generic))
+
+
+@pytest.mark.parametrize(
+    ("written", "held"),
+    [
+        ("dense<[[1.0, 1.], [10.0e-1, 1.00]]> : tensor<2x2xf32>", "dense<1.000000e+00> : tensor<2x2xf32>"),
+        ("dense< [7] > : tensor<1xi32>", "dense<7> : tensor<1xi32>"),
+        ("dense<[0.5, -0.0]> : vector<2xf16>", "dense<[5.000000e-01, -0.000000e+00]> : vector<2xf16>"),
+        ("dense<[0.0, -0.0]> : tensor<2xf32>", "dense<[0.000000e+00, -0.000000e+00]> : tensor<2xf32>"),
+        ("[3 : i64, -4 : i32, 0x10 : index, 2.5]", "[3, -4 : i32, 16 : index, 2.500000e+00]"),
+        *[(text, text) for text in ("dense<1.015625> : tensor<f32>", "0.69999999999999996 : f64")],
+    ],
+)
+def test_constants_are_spelled_as_mlir_prints_them(written, held):
+    assert f"{{a = {held}}}" in graphstore.parse(f'"a.b"() {{a = {written}}} : () -> ()').to_mlir()
+
+
+def test_lines_that_differ_only_in_literals_are_parsed_and_printed_once():
+    lines = [
+        f'%a{n} = arith.constant {{id = {n} : i64, name = "n{n}"}} {n * 7} : i32\n'
+        f"%b{n} = stablehlo.constant dense<[{n}, 0]> : tensor<2xi32>\n"
+        for n in range(1, 300)
+    ]
+    text = "".join(lines)
+    tables = tables_of(text)
+    assert len(Outline(text, text.encode()).pieces) < 10
+    assert Kinds.of(tables).outline.max() < 5
+    assert "".join(text.split()) in "".join(text_of(tables).split())

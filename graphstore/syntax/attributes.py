@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from graphstore.syntax import canonical
 from graphstore.syntax.aliases import Aliases
-from graphstore.syntax.holes import BARE_ID, STRING, SUFFIX_ID, Hole
+from graphstore.syntax.holes import BARE_ID, INTEGER_END, STRING, SUFFIX_ID, Hole
 from graphstore.syntax.scanner import Scanner
 
 _SCALAR = r"(?:[su]?i[0-9]{1,8}|index|none|bf16|tf32|f(?:16|32|64|80|128)|f[468]E[0-9]M[0-9][A-Z0-9]*)"
@@ -14,6 +14,10 @@ _SCALAR_TYPE = re.compile(_SCALAR + r"(?![A-Za-z0-9_$.])")
 _COMMON_TYPE = re.compile(
     rf"tensor<(?:\*x|(?:(?:[0-9]+|\?)x)*)(?:{_SCALAR}|!tf_type\.[a-z0-9]+)>|!tf_executor\.control(?![\w$.<\-])"
 )
+_SMALL = r"(?:0|-?[1-9][0-9]{0,8})"
+_COMMON_ATTRIBUTE = re.compile(rf"(?:true|false)\b|array<i(?:32|64)(?:: {_SMALL}(?:, {_SMALL})*)?>")
+"""Like common types, these are already in their one spelling."""
+_COMMON_INTEGER = re.compile(r"(-?)([1-9][0-9]{0,8}) : (i32|i64|index)(?![\w$.])")
 _INTEGER_TYPE = re.compile(r"([su]?)i([0-9]+)|index")
 _SHAPED = re.compile(r"(?:tensor|memref|vector)\b")
 _DIMENSION = re.compile(r"(?:[0-9]+|\?|\*|\[\s*[0-9]+\s*\])(?=\s*x)")
@@ -56,7 +60,7 @@ class AttributeParser(Scanner):
         return inputs, self.enclosed("(", self.type) if self.peek("(") else [self.type()]
 
     def attribute(self) -> str:
-        return self._spelled(self._attribute)
+        return self.match(_COMMON_ATTRIBUTE) or self._spelled(self._attribute)
 
     def dictionary(self) -> dict[str, str]:
         return self._dictionary(self.attribute)
@@ -87,9 +91,7 @@ class AttributeParser(Scanner):
             return self._integer(literal, integer_type, start)
         if integer_type or not _SCALAR_TYPE.fullmatch(type) or not ("." in literal or "x" in literal):
             self.fail(f"{literal[:40]} is not a value of type {type}", start)
-        if "." in literal and "E" not in literal and float(short := f"{float(literal):.6e}") == float(literal):
-            literal = short if "inf" not in short else literal
-        return f"{literal} : {type}"
+        return f"{canonical.float_literal(literal)} : {type}"
 
     def bracketed(self, opener: str) -> str:
         """Part of a dialect's attribute that a custom syntax writes without the attribute's name."""
@@ -162,8 +164,16 @@ class AttributeParser(Scanner):
         if first == "#":
             return self._dialect_item() + self._optional_type()
         if first == "-" or first.isdigit():
-            return self.number()
+            return self._common_integer() or self.number()
         return self._keyword_attribute()
+
+    def _common_integer(self) -> str | None:
+        found = _COMMON_INTEGER.match(self.text, self.position)
+        if found is None:
+            return None
+        self.advance(found.end())
+        digits = self.hole(Hole.INTEGER, found.start(2), found[2], found.end(2) + len(INTEGER_END))
+        return f"{found[1]}{digits} : {found[3]}"
 
     def _keyword_attribute(self) -> str:
         if self.peek("dense"):
@@ -187,9 +197,9 @@ class AttributeParser(Scanner):
 
     def _element(self) -> str:
         """An attribute in a place where MLIR leaves out the default number types."""
-        attribute = self._attribute()
+        is_number, attribute = _NUMBER.match(self.text, self.position), self._attribute()
         number, _, type = attribute.partition(" : ")
-        return number if type in ("i64", "f64") and _NUMBER.fullmatch(number) and "x" not in number else attribute
+        return number if is_number and type in ("i64", "f64") and "x" not in number else attribute
 
     def _dictionary(self, value: Callable[[], str]) -> dict[str, str]:
         attributes: dict[str, str] = {}
@@ -209,7 +219,7 @@ class AttributeParser(Scanner):
 
     def _required_type(self) -> str:
         self.expect(":")
-        return self.unrecorded(self._type)
+        return self.match(_COMMON_TYPE) or self.unrecorded(self._type)
 
     def _dense(self) -> str:
         self.expect("dense")

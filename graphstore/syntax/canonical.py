@@ -16,6 +16,7 @@ _ESCAPE = re.compile(rb'\\([nt"\\]|[0-9A-Fa-f]{2})')
 _NAMED_ESCAPES = {b"n": b"\n", b"t": b"\t", b'"': b'"', b"\\": b"\\"}
 _ENTRY = re.compile(f"({STRING}|[^ ]+)(?: = (.*))?", re.DOTALL)
 _NUMBER = re.compile(r"[0-9]+\.[0-9]*(?:[eE][-+]?[0-9]+)?")
+_PLAIN_FLOAT = re.compile(r"-?([0-9]{1,99}\.[0-9]{0,99})(?:e[-+]?[0-9]{1,2})?")
 _SHAPED = re.compile(r"((?:tensor|vector|memref)<(?:(?:[0-9]+|[?*]|\[[0-9]+\])x)*)(.*)>", re.DOTALL)
 
 
@@ -120,6 +121,14 @@ def attribute_type(attribute: str) -> str | None:
 
 def integer(attribute: str) -> int:
     return int(attribute.partition(" : ")[0])
+
+
+def float_literal(literal: str) -> str:
+    """A float of up to six digits as MLIR prints it. Any other number is left as it is."""
+    found = _PLAIN_FLOAT.fullmatch(literal)
+    if found is None or len(found[1].replace(".", "").strip("0")) > 6:
+        return literal
+    return f"{float(literal):.6e}"
 
 
 def dense_array(element: str, items: Iterable[object]) -> str:

@@ -10,6 +10,7 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
+from graphstore.facts import Trait, ops_with
 from graphstore.ir.arrays import (
     NONE,
     Groups,
@@ -46,19 +47,20 @@ class Token(IntEnum):
     ATTRIBUTE = 5
     REFERENCE = 6
     SYMBOL_NAME = 7
+    CONSTANT = 8
+    """A value of the type of the op's result."""
 
     def text(self, index: int, shift: int) -> str:
         """Valid MLIR, so that a form can be printed and read back, from which `slot` recovers the numbers."""
         return _TOKEN_SPELLINGS[self].format(f"t{self:d}_{index}_{shift}")
 
 
-_TOKEN_SPELLINGS = ("%{}", "%{}", "^{}", "loc(#{})", "loc(#{})", "#{}", "@{}", "{}")
+_TOKEN_SPELLINGS = ("%{}", "%{}", "^{}", "loc(#{})", "loc(#{})", "#{}", "@{}", "{}", 'dense<"{}">')
 _TOKEN_NUMBERS = re.compile(r"t(\d)_(\d+)_(\d)")
 
 
 def slot(token: str) -> Slot:
-    [numbers] = _TOKEN_NUMBERS.findall(token)
-    return Slot(*map(int, numbers))
+    return Slot(*map(int, _TOKEN_NUMBERS.findall(token)[0]))
 
 
 class Kinds:
@@ -103,9 +105,26 @@ class Kinds:
         is_open = is_open & ~one_of(attributes["name"], "")
         is_name = values.str.contains(f'^"{BARE_ID}"$').to_numpy()[ids] & one_of(attributes["name"], "sym_name")
         is_reference = values.str.contains(f"^@{BARE_ID}$").to_numpy()[ids]
-        generic = ~self.has_syntax[ints(attributes, "op")]
-        cases = [~is_open, generic, is_name, is_reference]
-        return np.select(cases, np.array([NONE, Token.ATTRIBUTE, Token.SYMBOL_NAME, Token.REFERENCE], np.int32), NONE)
+        op = ints(attributes, "op")
+        unseen = ~self.has_syntax[op] | (~self._properties & (self.tables.op_regions.counts[op] == 0))
+        cases = {
+            NONE: ~is_open,
+            Token.ATTRIBUTE: unseen,
+            Token.SYMBOL_NAME: is_name,
+            Token.REFERENCE: is_reference,
+            Token.CONSTANT: self._typed_as_result(~unseen),
+        }
+        return np.select([*cases.values()], np.array([*cases], np.int32), NONE)
+
+    def _typed_as_result(self, candidates: Mask) -> Mask:
+        """By attribute: whether it is a candidate, and the value of a constant with the same type."""
+        tables = self.tables
+        op = ints(tables.attributes, "op")
+        is_constant = tables.named(*ops_with(Trait.CONSTANT)) & (tables.op_results.counts == 1)
+        rows = where(candidates & is_constant[op])
+        types = tables.values["type"].gather(tables.op_results.nth(op[rows], 0))
+        alike = pl.col("value").cast(pl.String).str.ends_with(pl.format(" : {}", pl.lit(types)))
+        return mask_of(rows[tables.attributes[rows].select(alike).to_series().to_numpy()], len(op))
 
     @cached_property
     def _own(self) -> Ints:
@@ -236,7 +255,9 @@ class Kinds:
         )
         for index, row in enumerate(tables.op_attributes[op].tolist()):
             name, value, is_property = self._attribute(row)
-            if (kind := self._attribute_tokens[row]) != NONE:
+            if (kind := self._attribute_tokens[row]) == Token.CONSTANT:
+                value = mark(f"{Token.CONSTANT.text(index, shift)} : {form.result_types[0]}")
+            elif kind != NONE:
                 value = f'"{token(Token(kind), index)}"' if kind == Token.SYMBOL_NAME else token(Token(kind), index)
             (form.properties if is_property else form.attributes)[name] = value
         before = 0

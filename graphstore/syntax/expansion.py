@@ -17,6 +17,7 @@ from graphstore.ir.arrays import (
     where,
 )
 from graphstore.ir.tables import TEXT, rows
+from graphstore.syntax.constants import respelled
 from graphstore.syntax.holes import LITERALS, Hole
 from graphstore.syntax.outline import Outline, Role
 from graphstore.syntax.patterns import Pool, Resolver
@@ -111,11 +112,12 @@ class Expansion:
         pool, samples = Pool(), firsts(variant)
         resolvers = {int(kind): _resolver(self.statements.holes(kind), pool) for kind in LITERALS}
         filled = self.outline.templates.patterns.filler(pool, resolvers)(pattern[samples], statement[samples])
+        texts = pl.concat([self.texts.cast(pl.String), pl.Series(filled)], rechunk=True)
         return rows(
             "attributes",
             op=attributes.ids("op", self.ops.starts),
             name=self.texts.gather(attributes["name"]),
-            value=pl.concat([self.texts, pl.Series(filled).cast(TEXT)], rechunk=True).gather(value),
+            value=respelled(texts, [*self.outline.aliases.spellings]).cast(TEXT).gather(value),
             property=attributes["property"],
         )
 

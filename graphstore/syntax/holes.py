@@ -10,6 +10,7 @@ SUFFIX_ID = r"(?:[0-9]+|[A-Za-z_$.\-][A-Za-z0-9_$.\-]*)"
 BARE_ID = r"[A-Za-z_][A-Za-z0-9_$.]*"
 STRING = r'"[^"\\\n]*(?:\\(?:[nt"\\]|[0-9A-Fa-f]{2})[^"\\\n]*)*"'
 _ELEMENT = r"(?:-?[0-9][0-9A-Fa-fx.+\-]*|true|false)"
+INTEGER_END = " : i"
 _LOCATION_DEPTH = 48
 
 
@@ -21,10 +22,11 @@ class Hole(IntEnum):
     DENSE = 4
     STRING = 5
     SYMBOL = 6
+    INTEGER = 7
 
 
 NAMES = (Hole.LOCATION, Hole.ALIAS, Hole.NAME, Hole.LABEL)
-LITERALS = (Hole.DENSE, Hole.STRING, Hole.SYMBOL)
+LITERALS = (Hole.DENSE, Hole.STRING, Hole.SYMBOL, Hole.INTEGER)
 
 
 def _parenthesised(depth: int) -> str:
@@ -40,6 +42,8 @@ PATTERNS = {
     Hole.DENSE: rf'dense<(?:"0x[0-9A-Fa-f]*"|\[*{_ELEMENT}(?:\]*, \[*{_ELEMENT})*\]*)?>',
     Hole.STRING: STRING,
     Hole.SYMBOL: "@" + BARE_ID,
+    # With the start of its type, as nothing else tells it from a dimension. It fits any type of 32 bits.
+    Hole.INTEGER: r"(?-u:\b)[1-9][0-9]{0,8}" + INTEGER_END,
 }
 MARKS = {
     Hole.LOCATION: "loc()",
@@ -49,6 +53,7 @@ MARKS = {
     Hole.DENSE: "dense<>",
     Hole.STRING: '""',
     Hole.SYMBOL: "@_",
+    Hole.INTEGER: "1" + INTEGER_END,
 }
 
 # Lone surrogates can't come from UTF-8, so no source text is mistaken for a placeholder.

@@ -18,7 +18,7 @@ from graphstore.syntax.custom import syntaxes, tfg
 from graphstore.syntax.form import Contents, Ending, Form
 from graphstore.syntax.holes import OPEN, Hole
 from graphstore.syntax.masks import Lines, Tier
-from graphstore.syntax.parser import Closed, Definition, Label, Parser, RegionOpens
+from graphstore.syntax.parser import Closed, Definition, Label, Parser, RegionOpens, Remembered
 from graphstore.syntax.scanner import ParseError, Scanner
 from graphstore.syntax.templates import Templates
 
@@ -87,6 +87,7 @@ class Outline:
         self.definitions: list[tuple[int, Definition]] = []
         """With the number of events before each."""
         self.event_pieces, self.event_rows, self.event_owners = array("i"), array("i"), array("i")
+        self._remembered: Remembered = {}
         self._endings: dict[Ending, int] = {}
         self._ending_list: list[Ending] = []
 
@@ -210,7 +211,15 @@ class Outline:
             self._has_graphs and len(self._open) > 2 and self.text.startswith(tfg.OPENERS, self.offset(region.head))
         )
         known = tfg.syntaxes_in_graphs() if in_graph else syntaxes()
-        parser = Parser(self.text, statement_start, known, closed=closed, aliases=self.aliases, recording=True)
+        parser = Parser(
+            self.text,
+            statement_start,
+            known,
+            closed=closed,
+            aliases=self.aliases,
+            recording=True,
+            remembered=self._remembered,
+        )
         try:
             statement = parser.statement()
         except RegionOpens:

@@ -5,8 +5,8 @@ read, the statement is parsed again and told where to resume. So nesting costs n
 """
 
 import re
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple, Protocol, cast
 
 from graphstore.errors import counted
 from graphstore.facts import Trait, facts_of
@@ -14,7 +14,7 @@ from graphstore.syntax.aliases import Aliases
 from graphstore.syntax.attributes import AttributeParser
 from graphstore.syntax.form import Argument, Body, Contents, Ending, Form
 from graphstore.syntax.holes import STRING, SUFFIX_ID, Hole
-from graphstore.syntax.scanner import TRIVIA, UnknownSyntaxError
+from graphstore.syntax.scanner import TRIVIA, T, UnknownSyntaxError
 
 _RESULT = rf"%{SUFFIX_ID}(?:{TRIVIA}:{TRIVIA}[0-9]+)?{TRIVIA}"
 _RESULTS_AHEAD = re.compile(rf"(?>{_RESULT})(?>,{TRIVIA}{_RESULT})*=")
@@ -22,6 +22,9 @@ _MEMBER = re.compile(r"#[0-9]{1,9}")
 _PLAIN_OP_NAME = re.compile(r'"[A-Za-z0-9_$.]+"(?=\()')
 _ALIAS_NAME = re.compile(r"[#!][A-Za-z0-9_$\-]+")
 _RESOURCES = re.compile(rf'\{{-#(?:{STRING}|[^"#]+|#(?!-\}}))*+#-\}}')
+
+Remembered = dict[int, tuple[object, int, list[tuple[Hole, int, int]]]]
+"""By where a part of a statement starts: what it said, where it ends, and its holes."""
 
 
 class Label(NamedTuple):
@@ -64,10 +67,12 @@ class Parser(AttributeParser):
         closed: Iterable[Closed] = (),
         aliases: Aliases | None = None,
         recording: bool = False,
+        remembered: Remembered | None = None,
     ) -> None:
         super().__init__(text, position, aliases=aliases, recording=recording)
         self._syntaxes = syntaxes
         self._closed = list(closed)
+        self._remembered = {} if remembered is None else remembered
         self._regions_read = 0
         self.holes_before_resume = 0
         self.declared: list[Argument] = []
@@ -83,6 +88,17 @@ class Parser(AttributeParser):
         if self.peek("#") or self.peek("!"):
             return self._alias_definition()
         return self._op()
+
+    def once(self, read: Callable[[], T]) -> T:
+        """Reads a long part ahead of a region, or takes it from when the statement was parsed up to that region."""
+        start = self.position
+        if start in self._remembered:
+            found, end, holes = self._remembered.pop(start)
+            self.replay(holes, end)
+            return cast("T", found)
+        before, result = len(self.holes), read()
+        self._remembered[start] = (result, self.end, self.holes[before:])
+        return result
 
     def _alias_definition(self) -> Definition:
         start = self.position

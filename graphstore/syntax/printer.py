@@ -203,6 +203,7 @@ class _Printer:
             Token.LOCATION: lambda ops, _: op_locations[ops],
             Token.ARGUMENT_LOCATION: lambda ops, index: value_locations[kinds.arguments.at(ops, index)],
             Token.ATTRIBUTE: lambda ops, index: attribute(ops, index) + first_value,
+            Token.CONSTANT: lambda ops, index: attribute(ops, index) + first_value,
             Token.REFERENCE: lambda ops, index: attribute(ops, index) + first_value,
             Token.SYMBOL_NAME: lambda ops, index: attribute(ops, index) + first_name,
             _Extra.INDENT: lambda ops, _: indent[ops] + first_indent,

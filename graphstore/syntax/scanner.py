@@ -200,6 +200,13 @@ class Scanner:
         finally:
             self.recording = recording
 
+    def replay(self, holes: list[tuple[Hole, int, int]], end: int) -> None:
+        """Skips text in which an earlier reading found these holes."""
+        self.holes += holes
+        for kind, _, _ in holes:
+            self._hole_counts[kind] += 1
+        self.advance(end)
+
     def rewind(self, position: int, holes: int) -> None:
         """Goes back to an earlier token, when only the first `holes` holes had been noted."""
         while len(self.holes) > holes:

@@ -8,7 +8,7 @@ import polars as pl
 
 from graphstore.ir.arrays import NONE, Groups, Ints, inverse, lookup, offsets, spans, where
 from graphstore.syntax import canonical
-from graphstore.syntax.holes import Hole
+from graphstore.syntax.holes import INTEGER_END, Hole
 from graphstore.syntax.outline import Outline, Role
 
 
@@ -100,6 +100,8 @@ class Statements:
 def _canonical(kind: Hole, texts: pl.Series) -> pl.Series:
     if kind is Hole.SYMBOL:
         return texts.str.slice(1)
+    if kind is Hole.INTEGER:
+        return texts.str.strip_suffix(INTEGER_END)
     if kind is Hole.STRING and len(odd := texts.str.contains(f"^{canonical.PLAIN_STRING}$").not_().arg_true()):
         return texts.scatter(odd, [canonical.requote(text) for text in texts.gather(odd)])
     return texts

@@ -50,6 +50,9 @@ class Writer:
     def dictionary(self, attributes: Mapping[str, str]) -> str:
         return canonical.dictionary({name: self.attribute(value) for name, value in attributes.items()})
 
+    def respelled(self, dictionary: str) -> str:
+        return self.dictionary(canonical.entries(dictionary)) if self._spellings else dictionary
+
     def remaining_attributes(self, prefix: str) -> None:
         """A dictionary of the attributes that the rest of the statement, before or after, doesn't write."""
         self._parts.append(lambda: prefix + self.dictionary(self.attributes) if self.attributes else "")

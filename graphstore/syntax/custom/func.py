@@ -28,6 +28,13 @@ class Signature(Directive):
     """`(%name: type {attributes}, ...) -> (type {attributes}, ...)`; without a body, no names."""
 
     def parse(self, parser: Parser, op: Form) -> None:
+        # Real signatures have thousands of parameters.
+        attributes, parser.declared = parser.once(lambda: self._read(parser))
+        op.attributes |= attributes
+
+    def _read(self, parser: Parser) -> tuple[dict[str, str], list[Argument]]:
+        arguments: list[Argument] = []
+
         def annotated_type() -> tuple[str, str]:
             return parser.type(), canonical.dictionary(parser.dictionary()) if parser.peek("{") else "{}"
 
@@ -38,7 +45,7 @@ class Signature(Directive):
             type, attributes = annotated_type()
             location = parser.location()
             if named:
-                parser.declared.append(Argument(name, type, location))
+                arguments.append(Argument(name, type, location))
             return type, attributes
 
         parser.expect("(")
@@ -48,17 +55,16 @@ class Signature(Directive):
         results = []
         if parser.accept("->"):
             results = parser.enclosed("(", annotated_type) if parser.peek("(") else [(parser.type(), "{}")]
-        op.attributes["function_type"] = canonical.function_type(
-            [type for type, _ in inputs], [type for type, _ in results]
-        )
+        found = {"function_type": canonical.function_type([type for type, _ in inputs], [type for type, _ in results])}
         for name, annotated in (("arg_attrs", inputs), ("res_attrs", results)):
             if any(attributes != "{}" for _, attributes in annotated):
-                op.attributes[name] = canonical.array(attributes for _, attributes in annotated)
+                found[name] = canonical.array(attributes for _, attributes in annotated)
+        return found, arguments
 
     def print(self, writer: Writer, op: Form) -> None:
         def annotations(name: str, count: int) -> list[str]:
             listed = canonical.elements(writer.attributes.pop(name, "[]")) or ["{}"] * count
-            spelled = {text: " " + writer.dictionary(canonical.entries(text)) for text in set(listed) - {"{}"}}
+            spelled = {text: " " + writer.respelled(text) for text in set(listed) - {"{}"}}
             return [spelled.get(text, "") for text in listed]
 
         def annotated(types: list[str], name: str) -> list[str]:

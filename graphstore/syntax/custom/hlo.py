@@ -45,6 +45,7 @@ from graphstore.syntax.directives import (
     syntaxes_of,
 )
 from graphstore.syntax.form import Form
+from graphstore.syntax.holes import opened
 from graphstore.syntax.parser import Parser
 from graphstore.syntax.writer import Writer
 
@@ -59,7 +60,7 @@ class Constant(Directive):
             CONSTANT.parse(parser, op)
 
     def print(self, writer: Writer, op: Form) -> None:
-        if [canonical.attribute_type(op.properties["value"])] == op.result_types:
+        if [canonical.attribute_type(opened(op.properties["value"]))] == op.result_types:
             CONSTANT.print(writer, op)
         else:
             writer.generic_parts(op)

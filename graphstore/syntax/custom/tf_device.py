@@ -44,7 +44,7 @@ class ReplicaInputs(Directive):
 
         start = parser.position
         inputs = sorted(parser.enclosed("(", input) if parser.peek("(") else [], key=lambda input: input[0])
-        parser.optional_dictionary(op)
+        parser.unrecorded(lambda: parser.optional_dictionary(op))
         replicas = _replicas(op.attributes)
         if not 2 <= replicas <= _MOST_REPLICAS:
             parser.fail(f"'{op.name}' needs an attribute n, from 2 to {_MOST_REPLICAS:,}", start)
