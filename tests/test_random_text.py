@@ -9,8 +9,18 @@ from support import ir, tables_of, text_of
 
 import graphstore
 from graphstore.ir.tables import SCHEMAS
+from graphstore.sources import Source
+from graphstore.syntax.reader import read
+from graphstore.verify import verify
 
 SEEDS = range(int(os.environ.get("GRAPHSTORE_SEEDS", "20")))
+
+
+def read_natively(text):
+    """Never by an installed MLIR tool, as an unknown op otherwise would be."""
+    tables = read(Source.of_text("main", text))
+    verify(tables)
+    return tables
 
 
 def rows_of(text):
@@ -43,7 +53,7 @@ def test_damaged_text_is_refused_or_prints_as_the_same_ir(seed):
     for _ in range(15):
         text = damaged(random.choice(SAMPLES), random)
         try:
-            printed = graphstore.parse(text).to_mlir()
+            printed = text_of(read_natively(text))
         except graphstore.Error as error:
             assert "error: " in str(error)
         else:

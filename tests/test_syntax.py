@@ -127,3 +127,15 @@ def test_lines_that_differ_only_in_literals_are_parsed_and_printed_once():
     assert len(Outline(text, text.encode()).pieces) < 10
     assert Kinds.of(tables).outline.max() < 5
     assert "".join(text.split()) in "".join(text_of(tables).split())
+
+
+def test_ops_that_differ_in_their_sizes_each_print_as_their_syntax_allows():
+    text = """func.func @f(%a: tensor<2xf32>, %b: tensor<3xf32>) {
+      %0 = "arith.negf"(%a) : (tensor<2xf32>) -> tensor<2xf32>
+      %1 = "arith.negf"(%b) : (tensor<3xf32>) -> tensor<3xf32>
+      %2 = "arith.negf"(%b) : (tensor<3xf32>) -> tensor<2xf32>
+      return
+    }"""
+    printed = graphstore.parse(text).to_mlir()
+    assert "%1 = arith.negf %b : tensor<3xf32>" in printed
+    assert '%2 = "arith.negf"' in printed

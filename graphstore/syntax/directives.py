@@ -1,7 +1,8 @@
 """The parts that a custom syntax is described with. Each both parses and prints its part.
 
 Printing needn't guard against ops that the syntax can't express. The printer reads its own text back,
-and falls back on the generic form if that differs or a directive raises LookupError or ValueError.
+and falls back on the generic form if that differs or a directive raises LookupError or ValueError. Only a
+syntax that implies a tensor's sizes must say so, in `printed_if`.
 """
 
 import re

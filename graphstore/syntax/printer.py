@@ -27,7 +27,7 @@ from graphstore.syntax.holes import BARE_ID, split_placeholders
 from graphstore.syntax.labels import label_lines
 from graphstore.syntax.naming import block_labels, value_names
 from graphstore.syntax.patterns import Patterns, Pool, Resolver, Slot
-from graphstore.syntax.render import Rendering, render
+from graphstore.syntax.render import Renderer, Rendering
 from graphstore.threads import in_background, mapped_ahead
 
 _LINES_AT_ONCE = 1 << 15
@@ -74,12 +74,13 @@ class _Printer:
         layout = self.tables.layout
         kind = self.kinds.outline if generic else self.kinds.with_wrapped
         samples = firsts(kind)
+        renderer = Renderer(self.kinds, self.spellings, generic=generic)
         renderings: dict[int, Rendering] = {}
 
         def render_all(ops: Mask) -> None:
             for number in where(np.bincount(kind[ops], minlength=len(samples)) > 0).tolist():
                 if number not in renderings:
-                    renderings[number] = render(self.kinds, int(samples[number]), self.spellings, generic=generic)
+                    renderings[number] = renderer.render(int(samples[number]))
 
         def by_op(attribute: str) -> Mask:
             flags = np.zeros(len(samples), dtype=bool)

@@ -1,5 +1,6 @@
 """The text of one kind of op: in its custom syntax if that reads back as the same op, else generic."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -10,6 +11,8 @@ from graphstore.syntax.holes import placeholder
 from graphstore.syntax.parser import Closed, Parser, RegionOpens
 from graphstore.syntax.scanner import ParseError
 from graphstore.syntax.writer import INDENT, REGION, Writer
+
+_SHAPE = re.compile(r"tensor<(?:[0-9]+x)+")
 
 
 @dataclass(frozen=True)
@@ -27,18 +30,36 @@ class Rendering:
     """Whether the text stands for the ops in the op's region too, and the regions above are the first's."""
 
 
-def render(kinds: Kinds, op: int, spellings: Mapping[str, str], *, generic: bool) -> Rendering:
-    custom = not generic and bool(kinds.has_syntax[op]) and _reads_back(kinds.form(op, wrapped=True))
-    writer = _write(kinds.form(op, placeholder, wrapped=custom), spellings, custom=custom)
-    regions = [region for region in writer.regions if region.written is not None]
-    return Rendering(
-        segments=writer.text().split(REGION),
-        labelled=[region.contents.labelled for region in regions],
-        elided=[region.ends_bare for region in regions],
-        custom=custom,
-        shares_arguments=len(regions) == 2 and [] != regions[0].arguments == regions[1].arguments,
-        folded=writer.folded is not None,
-    )
+class Renderer:
+    def __init__(self, kinds: Kinds, spellings: Mapping[str, str], *, generic: bool) -> None:
+        self._kinds = kinds
+        self._spellings = spellings
+        self._generic = generic
+        self._verdicts: dict[str, bool] = {}
+
+    def render(self, op: int) -> Rendering:
+        tried = not self._generic and bool(self._kinds.has_syntax[op])
+        form = self._kinds.form(op, placeholder, wrapped=tried)
+        custom = tried and syntaxes()[form.name].printed_if(form) and self._fits_syntax(op, form)
+        writer = _write(form, self._spellings, custom=custom)
+        regions = [region for region in writer.regions if region.written is not None]
+        return Rendering(
+            segments=writer.text().split(REGION),
+            labelled=[region.contents.labelled for region in regions],
+            elided=[region.ends_bare for region in regions],
+            custom=custom,
+            shares_arguments=len(regions) == 2 and [] != regions[0].arguments == regions[1].arguments,
+            folded=writer.folded is not None,
+        )
+
+    def _fits_syntax(self, op: int, form: Form) -> bool:
+        """A syntax sees which of an op's shapes are equal, but not their sizes, so one trial serves many kinds."""
+        shapes = dict.fromkeys(_SHAPE.findall("".join([*form.operand_types, *form.result_types])))
+        marks = {shape: f"<shape {index} " for index, shape in enumerate(shapes)}
+        key = _SHAPE.sub(lambda shape: marks.get(shape[0], shape[0]), repr(form))
+        if key not in self._verdicts:
+            self._verdicts[key] = _reads_back(self._kinds.form(op, wrapped=True))
+        return self._verdicts[key]
 
 
 def _write(op: Form, spellings: Mapping[str, str], *, custom: bool) -> Writer:
@@ -53,8 +74,6 @@ def _write(op: Form, spellings: Mapping[str, str], *, custom: bool) -> Writer:
 
 
 def _reads_back(op: Form) -> bool:
-    if not syntaxes()[op.name].printed_if(op):
-        return False
     try:
         writer = _write(op, {}, custom=True)
         text = writer.text().replace(REGION, "").replace(INDENT, "")

@@ -60,7 +60,7 @@ class Constant(Directive):
             CONSTANT.parse(parser, op)
 
     def print(self, writer: Writer, op: Form) -> None:
-        if [canonical.attribute_type(opened(op.properties["value"]))] == op.result_types:
+        if opened(op.properties["value"]).endswith(f" : {op.result_types[0]}"):
             CONSTANT.print(writer, op)
         else:
             writer.generic_parts(op)
@@ -204,8 +204,12 @@ _MHLO = syntaxes_of(
         "scan": [Scan()],
         "topk": [top_k("largest", "is_stable")],
         "trace": [_ONE, ", ", String("tag"), ATTRIBUTES, " : ", OperandTypes()],
-        "xla.rng_get_and_update_state": [ATTRIBUTES, ImpliedTypes(lambda op: ([], ["tensor<2xui64>"]))],
     },
 )
+_RNG_STATE = Syntax(
+    "mhlo.xla.rng_get_and_update_state",
+    *(ATTRIBUTES, ImpliedTypes(lambda op: ([], ["tensor<2xui64>"]))),
+    printed_if=lambda op: op.result_types == ["tensor<2xui64>"],
+)
 
-SYNTAXES = [*_shared("stablehlo"), *_STABLEHLO, *_shared("mhlo"), *_MHLO]
+SYNTAXES = [*_shared("stablehlo"), *_STABLEHLO, *_shared("mhlo"), *_MHLO, _RNG_STATE]
