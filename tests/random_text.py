@@ -34,6 +34,7 @@ _OPS = [
 ]
 _OPS_WITH_REGIONS = [
     "scf.if %c {{\n{body}\n}}{loc}",
+    "scf.index_switch %n\ncase 1 {{\n{body}\nscf.yield\n}}\ndefault {{\n{body}\n}}",
     "scf.if %c {{\n{body}\n}} else {{\n{body}\n}} {{note = {string}}}",
     "{new} = scf.for {index} = %n to %n step %n iter_args({argument} = {old}) -> ({type}) {{\n"
     "{body}\nscf.yield {old} : {type}\n}}{loc}",

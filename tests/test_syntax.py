@@ -65,16 +65,6 @@ def test_deep_nesting_works_up_to_a_limit(nested):
         graphstore.parse(nested(20_000))
 
 
-def test_an_index_switch_has_its_default_region_first():
-    text = """func.func @f(%n: index, %a: f32, %b: f32) {
-      %0 = scf.index_switch %n -> f32 case 7 { scf.yield %a : f32 } default { scf.yield %b : f32 }
-      return
-    }"""
-    printed = graphstore.parse(text).to_mlir()
-    assert "cases = array<i64: 7>" in printed
-    assert printed.index("scf.yield %b") < printed.index("scf.yield %a")
-
-
 @pytest.mark.parametrize("terminator", ["scf.yield {note}", 'scf.yield loc("a.py":1:2)'])
 def test_a_terminator_that_says_more_than_the_implied_one_is_printed(terminator):
     assert terminator in graphstore.parse(f"%c = arith.constant true scf.if %c {{ {terminator} }}").to_mlir()

@@ -166,6 +166,9 @@ class ResultTypes(Directive):
     def print(self, writer: Writer, op: Form) -> None:
         writer.write(writer.types(op.result_types))
 
+    def has_content(self, writer: Writer, op: Form) -> bool:
+        return bool(op.result_types)
+
 
 class ArrowTypes(Directive):
     """` -> type` or ` -> (types)`, if the op has results."""

@@ -93,6 +93,7 @@ class _Printer:
         self.shown = ~lookup(self.folded, layout.parent, False)
         render_all(self.shown)
         self.custom = by_op("custom")
+        self.rotated = by_op("first_region_last") & self.shown
         self.sharing = where(by_op("shares_arguments") & self.shown)
 
         first_pattern, braces, labelled, elided = full(len(samples)), full(len(samples), 0), [False], [False]
@@ -139,7 +140,8 @@ class _Printer:
         # The op whose statement has the region's braces.
         host = np.where(self.shown[region_op], region_op, region_op - 1)
         braced = ~self.folded[region_op] & (region_index < self.braces[host])
-        opening = np.where(braced, self.head_pattern[host] + region_index, 0)
+        written = np.where(self.rotated[host], (region_index - 1) % np.maximum(self.braces[host], 1), region_index)
+        opening = np.where(braced, self.head_pattern[host] + written, 0)
         elided = tables.block_ops.last(tables.region_blocks.nth(where(self.elides_terminator[opening]), 0))
         shown = self.shown.copy()
         shown[elided] = False
@@ -160,11 +162,21 @@ class _Printer:
         other_patterns = np.concatenate([full(len(blocks), self.label_pattern), opening[regions] + 1])[order]
         other_subjects = np.concatenate([blocks, host[regions]])[order]
         places = offsets(shown.view(np.int8))[before[order]]
-        return (
-            np.insert(self.head_pattern[ops], places, other_patterns),
-            np.insert(ops, places, other_subjects),
-            labelled,
-        )
+        patterns = np.insert(self.head_pattern[ops], places, other_patterns)
+        subjects = np.insert(ops, places, other_subjects)
+        self._put_first_regions_last(patterns, subjects)
+        return patterns, subjects, labelled
+
+    def _put_first_regions_last(self, patterns: Ints, subjects: Ints) -> None:
+        """Moves the lines of each rotated op's first region, with the one that closes it, after the op's others."""
+        if not self.rotated.any():
+            return
+        own = where((patterns != self.label_pattern) & np.isin(subjects, where(self.rotated)))
+        lines = pl.DataFrame({"line": own, "op": subjects[own]}).group_by("op").agg("line")
+        # Inner ops first, as moving an outer one's lines moves theirs.
+        for head, first_end, *_, end in lines.sort("op", descending=True)["line"].to_list():
+            for column in (patterns, subjects):
+                column[head + 1 : end + 1] = np.roll(column[head + 1 : end + 1], head - first_end)
 
     def _printed_values(self) -> Mask:
         values = self.tables.values

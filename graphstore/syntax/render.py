@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from graphstore.syntax.custom import syntaxes
 from graphstore.syntax.distinct import Kinds
-from graphstore.syntax.form import Form
+from graphstore.syntax.form import Body, Form
 from graphstore.syntax.holes import placeholder
 from graphstore.syntax.parser import Closed, Parser, RegionOpens
 from graphstore.syntax.scanner import ParseError
@@ -26,6 +26,8 @@ class Rendering:
     custom: bool
     shares_arguments: bool
     """Whether one list of names serves the arguments of both its regions."""
+    first_region_last: bool
+    """Whether its first region is written after the others. The lists above are in written order."""
     folded: bool
     """Whether the text stands for the ops in the op's region too, and the regions above are the first's."""
 
@@ -42,13 +44,14 @@ class Renderer:
         form = self._kinds.form(op, placeholder, wrapped=tried)
         custom = tried and syntaxes()[form.name].printed_if(form) and self._fits_syntax(op, form)
         writer = _write(form, self._spellings, custom=custom)
-        regions = [region for region in writer.regions if region.written is not None]
+        regions = _as_written(writer)
         return Rendering(
             segments=writer.text().split(REGION),
             labelled=[region.contents.labelled for region in regions],
             elided=[region.ends_bare for region in regions],
             custom=custom,
             shares_arguments=len(regions) == 2 and [] != regions[0].arguments == regions[1].arguments,
+            first_region_last=bool(regions and writer.regions[0].written),
             folded=writer.folded is not None,
         )
 
@@ -60,6 +63,10 @@ class Renderer:
         if key not in self._verdicts:
             self._verdicts[key] = _reads_back(self._kinds.form(op, wrapped=True))
         return self._verdicts[key]
+
+
+def _as_written(writer: Writer) -> list[Body]:
+    return sorted((body for body in writer.regions if body.written is not None), key=lambda body: body.written or 0)
 
 
 def _write(op: Form, spellings: Mapping[str, str], *, custom: bool) -> Writer:
@@ -77,7 +84,7 @@ def _reads_back(op: Form) -> bool:
     try:
         writer = _write(op, {}, custom=True)
         text = writer.text().replace(REGION, "").replace(INDENT, "")
-        closed = [Closed(None, region.contents) for region in writer.regions if region.written is not None]
+        closed = [Closed(None, region.contents) for region in _as_written(writer)]
         parser = Parser(text, 0, syntaxes(), closed=closed)
         parsed = parser.statement()
     except (LookupError, ValueError, ParseError, RegionOpens):

@@ -20,12 +20,11 @@ from graphstore.syntax.directives import (
     Regions,
     ResultTypes,
     Sequence,
-    Syntax,
     syntaxes_of,
 )
 from graphstore.syntax.form import Argument, Body, Contents, Form
 from graphstore.syntax.parser import Parser
-from graphstore.syntax.writer import Writer
+from graphstore.syntax.writer import NEW_LINE, Writer
 
 _YIELD = "scf.yield"
 _DYNAMIC = -(1 << 63)
@@ -158,47 +157,52 @@ class Cases(Directive):
         op.regions.insert(0, parser.region(terminator=_YIELD))
         op.attributes["cases"] = canonical.dense_array("i64", values)
 
+    def print(self, writer: Writer, op: Form) -> None:
+        default, *cases = op.regions
+        writer.write(" ")
+        for value, body in zip(writer.take_integers("cases"), cases, strict=True):
+            writer.write(NEW_LINE, f"case {value} ")
+            writer.region(body, has_block=True)
+        writer.write(NEW_LINE, "default ")
+        writer.region(default, has_block=True, elided=_YIELD)
+        writer.regions.insert(0, writer.regions.pop())
+
 
 _CONDITION = ImpliedTypes(lambda op: (["i1", *op.operand_types], op.result_types))
 
-SYNTAXES = [
-    *syntaxes_of(
-        "scf",
-        {
-            "yield": [ATTRIBUTES, TYPED_OPERANDS],
-            "condition": [
-                "(",
-                OPERAND,
-                ")",
-                ATTRIBUTES,
-                Maybe(" ", Operands(), " : ", OperandTypes(skipped=1)),
-                _CONDITION,
-            ],
-            "execute_region": [ArrowTypes(), Maybe(" no_inline", Fixed("no_inline")), " ", Region(), ATTRIBUTES],
-            "for": [
-                *(Maybe(" unsigned", Fixed("unsignedCmp")), " ", Counting()),
-                *(ArgumentTypes(lambda op: op.operand_types[2:]), Region(_YIELD, elided=True), ATTRIBUTES),
-            ],
-            "forall": [ForallBounds(), " ", ForallBody("scf.forall.in_parallel"), ATTRIBUTES],
-            "forall.in_parallel": [" ", Region(), ATTRIBUTES],
-            "if": [
-                *(" ", OPERAND, _RESULTS, _CONDITION, " "),
-                *(Region(_YIELD, elided=True), OptionalRegion(" else ", _YIELD), ATTRIBUTES),
-            ],
-            "parallel": [ParallelBounds(), " ", Region("scf.reduce"), ATTRIBUTES],
-            "reduce": [Maybe("(", Operands(), " : ", OperandTypes(), ")"), " ", Maybe(Regions()), ATTRIBUTES],
-            "reduce.return": [" ", OPERAND, ATTRIBUTES, " : ", OperandTypes()],
-            "while": [
-                *(Maybe(" ", Bindings()), " : ", FunctionType(), ArgumentTypes(lambda op: op.operand_types)),
-                *(" ", Region(), " do ", Region(), Dictionary("attributes")),
-            ],
-        },
-    ),
-    Syntax(
-        "scf.index_switch",
-        *(" ", OPERAND, ATTRIBUTES, Maybe(" -> ", ResultTypes()), Cases()),
-        ImpliedTypes(lambda op: (["index"], op.result_types)),
-        # The printer writes regions in their order, and this syntax doesn't.
-        printed_if=lambda op: False,
-    ),
-]
+SYNTAXES = syntaxes_of(
+    "scf",
+    {
+        "yield": [ATTRIBUTES, TYPED_OPERANDS],
+        "condition": [
+            "(",
+            OPERAND,
+            ")",
+            ATTRIBUTES,
+            Maybe(" ", Operands(), " : ", OperandTypes(skipped=1)),
+            _CONDITION,
+        ],
+        "execute_region": [ArrowTypes(), Maybe(" no_inline", Fixed("no_inline")), " ", Region(), ATTRIBUTES],
+        "for": [
+            *(Maybe(" unsigned", Fixed("unsignedCmp")), " ", Counting()),
+            *(ArgumentTypes(lambda op: op.operand_types[2:]), Region(_YIELD, elided=True), ATTRIBUTES),
+        ],
+        "forall": [ForallBounds(), " ", ForallBody("scf.forall.in_parallel"), ATTRIBUTES],
+        "forall.in_parallel": [" ", Region(), ATTRIBUTES],
+        "if": [
+            *(" ", OPERAND, _RESULTS, _CONDITION, " "),
+            *(Region(_YIELD, elided=True), OptionalRegion(" else ", _YIELD), ATTRIBUTES),
+        ],
+        "index_switch": [
+            *(" ", OPERAND, ATTRIBUTES, Maybe(" -> ", ResultTypes()), Cases()),
+            ImpliedTypes(lambda op: (["index"], op.result_types)),
+        ],
+        "parallel": [ParallelBounds(), " ", Region("scf.reduce"), ATTRIBUTES],
+        "reduce": [Maybe("(", Operands(), " : ", OperandTypes(), ")"), " ", Maybe(Regions()), ATTRIBUTES],
+        "reduce.return": [" ", OPERAND, ATTRIBUTES, " : ", OperandTypes()],
+        "while": [
+            *(Maybe(" ", Bindings()), " : ", FunctionType(), ArgumentTypes(lambda op: op.operand_types)),
+            *(" ", Region(), " do ", Region(), Dictionary("attributes")),
+        ],
+    },
+)
