@@ -1,77 +1,72 @@
 """The command that runs passes from text to text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import click
 
 from graphstore import store
 from graphstore.cli.options import PATH, generic_option, output_option, reading_options
 from graphstore.cli.output import write_text
+from graphstore.cli.passing import TakesPassFlags, pipeline_options, show_reports
 from graphstore.cli.terminal import tell
-from graphstore.reports import PassReport
-
-PIPELINE_HELP = "Passes in MLIR's syntax, such as 'func.func(a{option=value}),b'."
-report_option = click.option("--report", is_flag=True, help="Say what each pass changed, even when not on a terminal.")
+from graphstore.errors import counted
+from graphstore.facts import added_facts
 
 
-class _TakesPassFlags(click.Command):
-    """Reads each `--PASS[=OPTIONS]` as `-p 'PASS{OPTIONS}'`, so that all passes run in the order given."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        own = {name: parameter for parameter in self.get_params(ctx) for name in parameter.opts}
-        rewritten: list[str] = []
-        is_value = False
-        for place, argument in enumerate(args):
-            flag, _, options = argument.partition("=")
-            if argument == "--" and not is_value:
-                rewritten += args[place:]
-                break
-            if not is_value and flag.startswith("--") and flag not in own and self._is_pass(flag[2:], ctx):
-                rewritten += ["-p", f"{flag[2:]}{{{options}}}"]
-            else:
-                rewritten.append(argument)
-            is_value = not is_value and argument in own and not getattr(own[argument], "is_flag", True)
-        return super().parse_args(ctx, rewritten)
-
-    def _is_pass(self, name: str, ctx: click.Context) -> bool:
-        from graphstore.passes.catalogue import pass_names
-
-        if name not in pass_names():
-            flags = [f"--{name}" for name in pass_names()] + [flag for p in self.get_params(ctx) for flag in p.opts]
-            raise click.NoSuchOption(f"--{name}", possibilities=flags, ctx=ctx)
-        return True
-
-
-def show_reports(reports: Iterable[PassReport], *, report: bool, dry_run: bool) -> None:
-    for pass_report in reports:
-        if dry_run:
-            click.echo(pass_report)
-        else:
-            tell(pass_report, always=report)
-
-
-@click.command(cls=_TakesPassFlags, options_metavar="[--PASS[=OPTIONS]]... [OPTIONS]")
-@click.argument("file", metavar="FILE|-", type=PATH)
-@click.option("-p", "--pass-pipeline", "pipelines", multiple=True, metavar="PIPELINE", help=PIPELINE_HELP)
+@click.command(cls=TakesPassFlags, options_metavar="[--PASS[=OPTIONS]]... [OPTIONS]")
+@click.argument("files", metavar="FILE|DIR|-...", nargs=-1, required=True, type=PATH)
+@pipeline_options
 @generic_option
-@report_option
 @reading_options
 @output_option("Write to this file.")
+@click.option("--out-dir", type=PATH, metavar="DIR", help="Write each file's output here, and go on past bad files.")
+@click.option(
+    "-j", "--jobs", type=click.IntRange(1, 1024), help="Processes for --out-dir; by default one for each core."
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Run --out-dir's work on this Dask cluster.")
 def opt(
-    file: Path,
-    pipelines: tuple[str, ...],
-    generic: bool,
-    report: bool,
-    via: str | None,
-    split: bool,
+    files: tuple[Path, ...],
     output: Path | None,
+    out_dir: Path | None,
+    jobs: int | None,
+    scheduler: str | None,
+    report: bool,
+    dry_run: bool,
+    **settings: Any,
 ) -> None:
-    """Run passes on an MLIR file, and print the result.
+    """Run passes on MLIR files, and print the result.
 
     `graphstore passes` lists the passes.
     """
-    with store.read(file, via=via, split=split) as program:
-        for pipeline in pipelines:
-            show_reports(program.transform(pipeline), report=report, dry_run=False)
-        write_text(program.mlir_chunks(generic=generic), output)
+    from graphstore.batch.job import Job
+
+    if out_dir and output:
+        raise click.UsageError("Give -o or --out-dir, not both.")
+    if not out_dir and (jobs or scheduler or (not dry_run and (len(files) > 1 or files[0].is_dir()))):
+        raise click.UsageError("Several files, --jobs and --scheduler need --out-dir.")
+    job = Job(facts=added_facts(), **settings)
+    job.stages()
+    if out_dir and not dry_run:
+        from graphstore.batch.outputs import planned_outputs
+        from graphstore.batch.running import run_batch
+
+        outputs, failures = planned_outputs(files, out_dir), 0
+        for error in run_batch(job, outputs, jobs=jobs, scheduler=scheduler):
+            click.echo(error, err=True)
+            failures += 1
+        tell(f"Wrote {len(outputs) - failures:,} of {counted(len(outputs), 'file')} to {out_dir}.", always=report)
+        click.get_current_context().exit(1 if failures else 0)
+    with store.read(*files, via=job.via, split=job.split) as programs:
+        show_reports(programs.transform(*job.pipelines, parameters=job.parameters), report=report, dry_run=dry_run)
+        if not dry_run:
+            write_text(_all_chunks(programs, job.generic), output)
+
+
+def _all_chunks(programs: store.Store, generic: bool) -> Iterator[bytes | memoryview]:
+    from graphstore.inputs.chunks import SEPARATOR
+
+    for place, name in enumerate(programs.programs):
+        yield SEPARATOR if place else b""
+        yield from programs.mlir_chunks(name, generic=generic)

@@ -1,12 +1,13 @@
 """The commands that write a store."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from graphstore import store
-from graphstore.cli.opt import PIPELINE_HELP, report_option, show_reports
 from graphstore.cli.options import PATH, reading_options
+from graphstore.cli.passing import TakesPassFlags, pipeline_options, show_reports
 from graphstore.cli.terminal import tell
 from graphstore.errors import counted
 
@@ -35,23 +36,27 @@ def remove(target: Path, names: tuple[str, ...]) -> None:
         tell(f"Removed {counted(len(programs.remove(*names)), 'program')}.")
 
 
-@click.command()
+@click.command(cls=TakesPassFlags, options_metavar="[--PASS[=OPTIONS]]... [OPTIONS]")
 @_store_argument
-@click.option("-p", "--pass-pipeline", "pipeline", required=True, metavar="PIPELINE", help=PIPELINE_HELP)
+@pipeline_options
 @click.option("--program", metavar="GLOB", help="Only the programs whose names match.")
-@click.option("--dry-run", is_flag=True, help="Print what would change, and change nothing.")
-@click.option(
-    "-o", "--output", type=PATH, metavar="NEW", help="Write the result as this store, and leave STORE as it is."
-)
-@report_option
+@click.option("-o", "--output", type=PATH, metavar="NEW", help="Write the result as this store, and leave STORE.")
 def transform(
-    target: Path, pipeline: str, program: str | None, dry_run: bool, output: Path | None, report: bool
+    target: Path,
+    pipelines: tuple[str, ...],
+    parameters: dict[str, Any],
+    program: str | None,
+    dry_run: bool,
+    output: Path | None,
+    report: bool,
 ) -> None:
     """Run passes on the programs of a store."""
+    if not pipelines:
+        raise click.UsageError("Name the passes to run, with -p.")
     with store.open(target) as opened:
         elsewhere = output and output.resolve() != target.resolve()
         programs = opened.copy() if elsewhere else opened
-        reports = programs.transform(pipeline, program=program, dry_run=dry_run)
+        reports = programs.transform(*pipelines, program=program, parameters=parameters, dry_run=dry_run)
         if output and elsewhere and not dry_run:
             programs.save(output)
     show_reports(reports, report=report, dry_run=dry_run)

@@ -4,9 +4,11 @@ import importlib.util  # noqa: F401 - without it, Kùzu can fail to copy from Ar
 import math
 import os
 import sys
+import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import wait
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -61,33 +63,49 @@ class Database:
             self._database = kuzu.Database(path, read_only=read_only, max_db_size=_address_space())
         except RuntimeError as error:
             raise KuzuError(str(error)) from None
+        self._busy = threading.Lock()
         self._connection = kuzu.Connection(self._database, num_threads=cores())
         self._connection.execute(f"CALL var_length_extend_max_depth = {MOST_HOPS}")
 
     def close(self) -> None:
-        self._connection.close()
-        self._database.close()
+        with self._stopped():
+            self._connection.close()
+            self._database.close()
 
     def execute(
         self, statement: str, parameters: Mapping[str, Any] | None = None, timeout: float | None = None
     ) -> Result:
         """Raises TimeoutError after `timeout` seconds. Kùzu runs on another thread, so that Ctrl-C is seen."""
-        running = in_background(lambda: self._connection.execute(statement, dict(parameters or {})))
+
+        def run() -> Result:
+            with self._busy:
+                result = self._connection.execute(statement, dict(parameters or {}))
+                assert isinstance(result, kuzu.QueryResult)
+                return Result(result)
+
         deadline = time.monotonic() + (timeout or math.inf)
         try:
+            running = in_background(run)
             # Polars' signal handler makes a single long wait resume after Ctrl-C.
             while not wait([running], timeout=_POLL_SECONDS).done:
                 if time.monotonic() > deadline:
                     raise TimeoutError
-            result = running.result()
+            return running.result()
         except RuntimeError as error:
             raise KuzuError(str(error)) from None
+        except BaseException:
+            with self._stopped():
+                raise
+
+    @contextmanager
+    def _stopped(self) -> Iterator[None]:
+        """Interrupts any statement that is running. Closing the database under one would hang."""
+        while not self._busy.acquire(timeout=_POLL_SECONDS):
+            self._connection.interrupt()
+        try:
+            yield
         finally:
-            while not running.done():
-                self._connection.interrupt()
-                wait([running], timeout=_POLL_SECONDS)
-        assert isinstance(result, kuzu.QueryResult)
-        return Result(result)
+            self._busy.release()
 
     def syntax_error(self, statement: str) -> str | None:
         prepared = kuzu.PreparedStatement(self._connection, statement)

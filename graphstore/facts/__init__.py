@@ -18,7 +18,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache
-from importlib.metadata import entry_points
 from pathlib import Path
 
 from graphstore.errors import Error
@@ -56,6 +55,8 @@ class Facts:
 
 @cache
 def _rows() -> dict[str, dict[str, str]]:
+    from importlib.metadata import entry_points  # Slow to import, and a query on a store needs no facts.
+
     offered = [Path(point.load()) for point in entry_points(group="graphstore.facts")]
     rows = {row["op"]: row for path in Path(__file__).parent.glob("*.tsv") for row in _read_rows(path)}
     return rows | {row["op"]: row for path in [*offered, *_added] for row in _checked_rows(path)}
@@ -68,6 +69,10 @@ def add_facts(path: str | os.PathLike[str]) -> None:
         _added.append(Path(path))
         for cached in (_rows, facts_of, ops_with, registered_ops, ops_with_effect):
             cached.cache_clear()
+
+
+def added_facts() -> tuple[Path, ...]:
+    return tuple(_added)
 
 
 def _read_rows(path: Path) -> list[dict[str, str]]:

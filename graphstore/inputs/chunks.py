@@ -14,6 +14,7 @@ from graphstore.ir.tables import Tables
 from graphstore.sources import Source
 from graphstore.syntax import canonical
 
+SEPARATOR = b"\n// -----\n"
 _SEPARATOR = re.compile(rb"^[ \t]*// -----(?:// IR Dump (.*)|[ \t\r]*)$", re.MULTILINE)
 _PASS_FLAG = re.compile(rb"\(([\w-]+)[){]")
 _ONLY_COMMENTS = re.compile(rb"(?:\s+|//[^\n]*)*+")

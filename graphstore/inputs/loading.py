@@ -1,7 +1,7 @@
 """Sources to verified tables."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import polars as pl
 
@@ -9,6 +9,7 @@ from graphstore.errors import Error
 from graphstore.inputs.chunks import Chunk, chunks, declare_missing_callees
 from graphstore.inputs.converted import read_converted
 from graphstore.inputs.foreign import foreign_kind, holds_bytecode
+from graphstore.inputs.together import can_share, read_together
 from graphstore.ir.combine import concatenate
 from graphstore.ir.tables import Tables
 from graphstore.progress import stage
@@ -17,9 +18,28 @@ from graphstore.syntax.reader import read
 from graphstore.syntax.scanner import UnknownSyntax
 from graphstore.verify import verify
 
+_MOST_TOGETHER = 500
+
 
 def load_sources(sources: Iterable[Source], *, via: str | None = None, split: bool = False) -> Tables:
     parts: list[Tables] = []
+    shareable: list[Source] = []
+    for chunk, whole in _named_apart(sources, split):
+        shares = via is None and not split and can_share(whole)
+        if not shares or len(shareable) == _MOST_TOGETHER:
+            parts += _read_group(shareable)
+            shareable = []
+        if shares:
+            shareable.append(whole)
+        else:
+            parts.append(_read_chunk(chunk, whole, via))
+    tables = concatenate([*parts, *_read_group(shareable)])
+    with stage("verifying"):
+        verify(tables)
+    return tables
+
+
+def _named_apart(sources: Iterable[Source], split: bool) -> Iterator[tuple[Chunk, Source]]:
     files: dict[str, str] = {}
     for source in sources:
         found = list(chunks(source)) if split else [Chunk(source)]
@@ -30,18 +50,23 @@ def load_sources(sources: Iterable[Source], *, via: str | None = None, split: bo
             if name in files:
                 raise Error(f"{files[name]} and {source.file} would both be the program '{name}'")
             files[name] = source.file
-            with stage(f"reading {source.file}"):
-                parts.append(_read_chunk(chunk, source, via))
-    tables = concatenate(parts)
-    with stage("verifying"):
-        verify(tables)
-    return tables
+            yield chunk, source
+
+
+def _read_group(sources: list[Source]) -> list[Tables]:
+    if len(sources) <= 1:
+        return [_read_chunk(Chunk(source), source, None) for source in sources]
+    with stage(f"reading {sources[0].file} and {len(sources) - 1:,} more"):
+        tables = read_together(sources)
+    half = len(sources) // 2
+    return [tables] if tables else _read_group(sources[:half]) + _read_group(sources[half:])
 
 
 def _read_chunk(chunk: Chunk, whole: Source, via: str | None) -> Tables:
     """With lines counted in the whole file."""
     try:
-        tables = _read_any(chunk.source, via)
+        with stage(f"reading {whole.file}"):
+            tables = _read_any(chunk.source, via)
     except Error as error:
         place = error.place and dataclasses.replace(error.place, line=error.place.line + chunk.lines_before)
         raise Error(error.message, place) from None

@@ -1,10 +1,11 @@
 """Tables to text."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import IntEnum
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from graphstore.ir import tables as schema
 from graphstore.ir.arrays import (
@@ -20,6 +21,7 @@ from graphstore.ir.arrays import (
     pair,
     where,
 )
+from graphstore.ir.combine import select
 from graphstore.ir.tables import Tables
 from graphstore.syntax.custom import DEFAULT_DIALECTS
 from graphstore.syntax.distinct import Kinds, Token, slot
@@ -49,6 +51,16 @@ def print_program(tables: Tables, *, generic: bool = False) -> Iterator[bytes | 
     yield from _Printer(tables, generic).chunks()
     yield _definitions(tables, schema.TRAILING_ALIAS)
     yield _definitions(tables, schema.RESOURCES)
+
+
+def print_programs(tables: Tables, *, generic: bool = False) -> list[bytes]:
+    """The text of each program. Those without aliases or resources are printed in one go."""
+    alone = np.unique(ints(tables.definitions, "program")).tolist()
+    texts = {program: b"".join(print_program(select(tables, [program]), generic=generic)) for program in alone}
+    if together := [program for program in range(len(tables.programs)) if program not in texts]:
+        plain = select(tables, together)
+        texts |= zip(together, _Printer(plain, generic).programs(), strict=True)
+    return [texts[program] for program in range(len(tables.programs))]
 
 
 def _definitions(tables: Tables, kind: str) -> bytes:
@@ -124,14 +136,22 @@ class _Printer:
         ]
 
     def chunks(self) -> Iterator[memoryview]:
+        patterns, subjects, fill = self._filler()
+        batches = (slice(start, start + _LINES_AT_ONCE) for start in range(0, len(patterns), _LINES_AT_ONCE))
+        return mapped_ahead(lambda batch: _joined(fill(patterns[batch], subjects[batch])), batches)
+
+    def programs(self) -> Iterator[bytes]:
+        patterns, subjects, fill = self._filler()
+        roots = self.tables.layout.roots
+        starts = where(np.isin(subjects, roots) & (patterns == self.head_pattern[np.minimum(subjects, roots[-1])]))
+        for lines in map(slice, starts, [*starts[1:], None]):
+            yield bytes(_joined(fill(patterns[lines], subjects[lines])))
+
+    def _filler(self) -> tuple[Ints, Ints, Callable[[Ints, Ints], pa.Array]]:
         names = in_background(lambda: value_names(self.tables, self._printed_values(), self._twin_arguments()))
         patterns, subjects, labelled = self._lines()
         pool = Pool()
-        fill = self.patterns.filler(pool, self._resolvers(pool, labelled, *names.result()))
-        batches = (slice(start, start + _LINES_AT_ONCE) for start in range(0, len(patterns), _LINES_AT_ONCE))
-        for lines in mapped_ahead(lambda batch: fill(patterns[batch], subjects[batch]), batches):
-            _, bounds, data = lines.buffers()
-            yield memoryview(data)[: np.frombuffer(bounds, dtype=np.int64)[-1]]
+        return patterns, subjects, self.patterns.filler(pool, self._resolvers(pool, labelled, *names.result()))
 
     def _lines(self) -> tuple[Ints, Ints, Mask]:
         """The pattern and subject of each line in order, and which blocks print a label."""
@@ -266,6 +286,11 @@ class _Printer:
             understood = lookup(tables.named(holder) & self.custom, parent[ops], dialect == "builtin")
             places[ops[~understood | tables.named("func.func")[ops]]] = pool.add(pl.Series([dialect + "."]))
         return places
+
+
+def _joined(lines: pa.Array) -> memoryview:
+    _, bounds, data = lines.buffers()
+    return memoryview(data)[: np.frombuffer(bounds, dtype=np.int64)[-1]]
 
 
 def _parts(text: str) -> Iterator[str | Slot]:

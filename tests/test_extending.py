@@ -1,0 +1,42 @@
+"""Users' own passes and op facts, from files and from installed packages."""
+
+import os
+import re
+
+from support import EXAMPLE, ROOT, command
+
+import graphstore
+
+DOCUMENTED = re.search(r"```python\n(.*?)```", (ROOT / "docs" / "writing-passes.md").read_text("utf-8"), re.DOTALL)[1]
+FACTS = "op\ttraits\teffects\nmy.double\tpure\tnone\n"
+UNUSED = 'func.func @f(%x: i32) {\n  %0 = "my.double"(%x) : (i32) -> i32\n  return\n}'
+
+
+def test_the_documented_pass_runs_from_its_file(tmp_path):
+    (tmp_path / "placing.py").write_text(DOCUMENTED)
+    store = graphstore.read(EXAMPLE)
+    store.transform(f"{tmp_path / 'placing.py'}{{device=/GPU:1}}")
+    assert store.stats("device").rows() == [(None, 17), ("/GPU:1", 6)]
+
+
+def test_facts_let_general_passes_touch_a_users_ops(tmp_path):
+    (tmp_path / "my.tsv").write_text(FACTS)
+    assert "my.double" in command("opt", "-", "--canonicalize", input=UNUSED).stdout
+    known = command("opt", "-", "--canonicalize", "--facts", tmp_path / "my.tsv", input=UNUSED).stdout
+    assert "return" in known
+    assert "my.double" not in known
+    (tmp_path / "my.tsv").write_text(FACTS.replace("pure", "puer"))
+    assert "the trait 'puer'" in command("opt", "-", "--facts", tmp_path / "my.tsv", input=UNUSED).stderr
+
+
+def test_a_package_offers_passes_and_facts_by_entry_points(tmp_path):
+    (tmp_path / "my.tsv").write_text(FACTS)
+    (tmp_path / "mine.py").write_text(f"{DOCUMENTED}\nFACTS = {str(tmp_path / 'my.tsv')!r}\n")
+    (metadata := tmp_path / "mine-1.dist-info").mkdir()
+    (metadata / "METADATA").write_text("Name: mine\nVersion: 1\n")
+    (metadata / "entry_points.txt").write_text(
+        "[graphstore.passes]\nplace-ops = mine:PlaceOps\n[graphstore.facts]\nmy = mine:FACTS\n"
+    )
+    installed = os.environ | {"PYTHONPATH": str(tmp_path)}
+    assert 'device = "/CPU:0"' in command("opt", EXAMPLE, "--place-ops", env=installed).stdout
+    assert command("opt", "-", "--canonicalize", input=UNUSED, env=installed).stdout.count("\n") == 5
