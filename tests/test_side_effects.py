@@ -157,3 +157,13 @@ def test_a_store_on_disk_holds_the_analysis(tmp_path):
     source.write_text(program(write("a", "v") + read("b", "v")).to_mlir())
     assert command("load", tmp_path / "store.kuzu", source).returncode == 0
     assert order(graphstore.open(tmp_path / "store.kuzu")) == {"ab"}
+
+
+def test_a_handle_is_traced_through_deep_calls_but_not_through_endless_ones():
+    def passing(name, callee):
+        return f"func.func @{name}(%s: !R) -> !R {{\n%0 = func.call @{callee}(%s) : (!R) -> !R\nreturn %0 : !R\n}}\n"
+
+    others = "".join(passing(f"f{n}", f"f{n + 1}") for n in range(2000)) + passing("endless", "endless")
+    others += "func.func @f2000(%s: !R) -> !R { return %s : !R }"
+    store = program("%h = func.call @f0(%w) : (!R) -> !R\n%i = func.call @endless(%v) : (!R) -> !R", others)
+    assert (aliased(store, "%h"), aliased(store, "%i")) == ({"%w"}, {"unknown"})

@@ -28,6 +28,7 @@ from graphstore.ir.arrays import (
     where,
 )
 from graphstore.ir.tables import Tables
+from graphstore.kernels.call_tracing import trace_calls
 from graphstore.kernels.gathering import gather_labels
 from graphstore.syntax import canonical
 
@@ -115,6 +116,9 @@ class _Flow:
         results = tables.values.select("op", "index")[handles].with_columns(node=arange(len(handles)))
         self._results = results.filter(pl.col("op") != NONE)
         self._origin = arange(len(self.values))
+        self._index = lookup(ints(tables.values, "index"), self.values)
+        self._region = lookup(ints(tables.blocks, "region"), lookup(ints(tables.values, "block"), self.values))
+        """By node: the region that it is an argument of, or NONE."""
 
     def edges(self) -> tuple[Ints, Ints]:
         """Pairs of a node and a node that it may be a copy of."""
@@ -135,15 +139,18 @@ class _Flow:
 
     def _trace(self, copies: list[tuple[Ints, Ints]]) -> None:
         """Finds where each node comes from, through these copies and through calls that return an argument."""
-        calls = self._called(*CALLS)
-        while any(len(nodes) for nodes, _ in copies) or len(calls):
-            for nodes, sources in copies:
-                self._origin[nodes] = sources
-            self._origin = follow(self._origin)
-            settled = self._argument(calls) != NONE
-            if not settled.any():
-                return
-            copies, calls = [self._passed(calls.filter(settled))], calls.filter(~settled)
+        for nodes, sources in copies:
+            self._origin[nodes] = sources
+        tables, calls = self._tables, self._called(*CALLS)
+        ops, bodies, used = ints(calls, "op"), ints(calls, "region"), ints(tables.uses, "value")
+        skipped = first_argument(tables, ops)
+
+        def passed(row: int, node: int) -> int:
+            index, operands = self._index[node] + skipped[row], tables.op_uses[ops[row]]
+            is_parameter = self._region[node] == bodies[row] and index < len(operands)
+            return int(self.node[used[operands[index]]]) if is_parameter else NONE
+
+        self._origin = trace_calls(follow(self._origin), ints(calls, "node"), self._yielded(calls), passed)
 
     def _results_of(self, *names: str) -> pl.DataFrame:
         return self._results.filter(self._tables.named(*names)[ints(self._results, "op")])
@@ -175,9 +182,8 @@ class _Flow:
 
     def _argument(self, results: pl.DataFrame) -> Ints:
         """The index of the argument that each result's `region` gives for it, or NONE."""
-        tables, values = self._tables, self.values[self._origin[self._yielded(results)]]
-        region = lookup(ints(tables.blocks, "region"), lookup(ints(tables.values, "block"), values))
-        return np.where(region == ints(results, "region"), lookup(ints(tables.values, "index"), values), NONE)
+        nodes = self._origin[self._yielded(results)]
+        return np.where(self._region[nodes] == ints(results, "region"), self._index[nodes], NONE)
 
     def _passed(self, results: pl.DataFrame) -> tuple[Ints, Ints]:
         ops, argument = ints(results, "op"), self._argument(results)
