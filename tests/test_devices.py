@@ -1,5 +1,6 @@
 import pytest
 
+import graphstore
 from graphstore.derived.devices import Device, parse_device
 
 
@@ -21,3 +22,12 @@ from graphstore.derived.devices import Device, parse_device
 )
 def test_parse_device(name, device):
     assert parse_device(name) == device
+
+
+def test_queries_see_the_parts_of_a_device():
+    store = graphstore.parse("""
+        "x.a"() {device = "/job:w/device:TPU:3"} : () -> ()
+        "x.b"() {device = "/gpu:*"} : () -> ()
+        "x.c"() {device = "an alias"} : () -> ()""")
+    found = store.query("MATCH (o:Op {dialect: 'x'}) RETURN o.device_type, o.device_id ORDER BY o.line")
+    assert found.rows() == [("TPU", 3), ("GPU", -1), ("", -1)]

@@ -95,6 +95,12 @@ def test_renaming_sorts_attributes_into_properties():
     assert '"arith.constant"() <{value = 1 : i32}> {other}' in text_of(p.finish(), generic=True)
 
 
+def test_renaming_fills_in_default_properties():
+    p = Program('%a = "x.a"() : () -> i32\n%b = "x.b"(%a, %a) : (i32, i32) -> i32')
+    steps.rename(p, frame({"op": p.ops("x.b"), "name": "arith.addi"}))
+    assert "<{overflowFlags = #arith.overflow<none>}>" in text_of(p.finish(), generic=True)
+
+
 def test_the_last_value_of_an_attribute_counts():
     p = Program(CHAIN)
     steps.set_attributes(p, frame({"op": p.op("x.b"), "name": ["k", "a b", "k"], "value": ["2", "[1,2]", "3:i8"]}))
@@ -202,6 +208,12 @@ def test_move_regions():
     p = Program(f'"x.a"() ({first}, {second}) : () -> ()\n"x.b"() ({{}}) : () -> ()')
     steps.move_regions(p, frame({"op": p.ops("x.a"), "region": 0, "to": p.ops("x.b")}))
     p.becomes(f'"x.a"() ({second}) : () -> ()\n"x.b"() ({{}}, {first}) : () -> ()')
+
+
+def test_erase_regions():
+    p = Program(NESTED)
+    steps.erase_regions(p, frame({"op": p.op("x.outer"), "region": [0, 1]}))
+    p.becomes(NESTED[: NESTED.index(" ({")] + " : (i32) -> ()")
 
 
 def test_outlined_ops_get_functions_of_unique_names():

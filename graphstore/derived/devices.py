@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-_WORD, _NUMBER = r"[A-Za-z][A-Za-z0-9_]*", "[0-9]+"
+_WORD, _NUMBER = r"[A-Za-z][A-Za-z0-9_]*", "[0-9]{1,18}"
 _PART = re.compile(
     rf"/job:(?P<job>\*|{_WORD})|/replica:(?P<replica>\*|{_NUMBER})|/task:(?P<task>\*|{_NUMBER})"
     rf"|/(?:device:|(?=(?:cpu|CPU|gpu|GPU):))(?P<type>\*|{_WORD})(?::(?P<id>\*|{_NUMBER}))?"

@@ -59,6 +59,8 @@ NODES: Mapping[str, Node] = {
         location=Property(STRING, "its loc(...), as written"),
         scope=Property(STRING, "the name in its location, such as block1/conv/Conv2D"),
         device=Property(STRING, "its device attribute, or that of the tf_device.launch around it"),
+        device_type=Property(STRING, "the type in that device's name, such as TPU"),
+        device_id=Property(INT, "the number after that type; -1 if there is none", -1),
     ),
     "Value": _node(
         "a result or a block argument",

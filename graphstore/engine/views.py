@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from graphstore.derived import attributes, dataflow, places
+from graphstore.derived.devices import Device, parse_device
 from graphstore.derived.symbols import references
 from graphstore.derived.types import Shaped, shaped
 from graphstore.engine import schema
@@ -128,7 +129,14 @@ class Views:
             "col": lambda: tables.ops["column"],
             "scope": lambda: places.scopes(tables),
             "device": lambda: places.devices(tables),
+            "device_type": lambda: _field(*self._devices, "type", schema.STRING),
+            "device_id": lambda: _field(*self._devices, "id", schema.INT),
         }
+
+    @cached_property
+    def _devices(self) -> tuple[Ints, list[Device]]:
+        ids, names = distinct(places.devices(self._tables).fill_null(""))
+        return ids, [parse_device(name) or Device() for name in names]
 
     def _value_columns(self) -> _Columns:
         values = self._tables.values

@@ -5,7 +5,7 @@ import polars as pl
 from graphstore import steps
 from graphstore.ir.arrays import ints, mask_of
 from graphstore.passes import Context, Pass, option
-from graphstore.transforms.executor._graphs import ISLAND, split_islands
+from graphstore.transforms.executor._graphs import ISLAND, loose_islands, split_islands
 
 _LAUNCH = "tf_device.launch"
 
@@ -34,7 +34,7 @@ class LaunchToDeviceAttribute(Pass):
             for launches in ir.innermost_first(ir.find("device/launch-placements")):
                 _place_ops(ir, launches)
                 steps.inline_region(ir, launches["op"])
-        if not self.legacy_graph_export and ir.has(ISLAND):
+        if not self.legacy_graph_export and len(loose_islands(ir)):
             split_islands(ir)
 
 

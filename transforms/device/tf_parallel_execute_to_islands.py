@@ -5,7 +5,7 @@ import polars as pl
 from graphstore import steps
 from graphstore.passes import Context, Pass, option
 from graphstore.transforms.device._forks import LEGACY_HELP, find_forks, islands_from, outputs_of, replace_forks
-from graphstore.transforms.executor._graphs import ISLAND, wraps_one
+from graphstore.transforms.executor._graphs import ISLAND, loose_islands
 
 _PARALLEL_EXECUTE = "tf_device.parallel_execute"
 
@@ -31,8 +31,7 @@ class ParallelExecuteToIslands(Pass):
     legacy_graph_export: bool = option(True, LEGACY_HELP)
 
     def run(self, ir: Context) -> None:
-        islands = ir.find("general/ops-named", names=[ISLAND])["op"]
-        for island in islands.filter(~wraps_one(ir, islands)).head(1):
+        for island in loose_islands(ir)[:1]:
             raise ir.tables.error(island, "must wrap one op before any parallel_execute can become islands")
         if not ir.has(_PARALLEL_EXECUTE):
             return

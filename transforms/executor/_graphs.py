@@ -5,6 +5,7 @@ import polars as pl
 
 from graphstore import steps
 from graphstore.derived.calls import FUNCTION
+from graphstore.derived.forwarding import forwards
 from graphstore.ir.arrays import NONE, Ints, Mask, ints, mask_of, spans, where
 from graphstore.passes import Context
 from graphstore.steps.editor import Ids
@@ -49,12 +50,15 @@ def sizes(ir: Context, holders: Ids) -> Ints:
 
 def wraps_one(ir: Context, islands: Ids) -> Mask:
     """Whether each island has one op, and yields just its results, in order."""
-    tables, ops, yields = ir.tables, first_ops(ir, islands), ir.terminators(islands)
-    counts = tables.op_results.counts[ops]
-    wraps: Mask = (sizes(ir, islands) == 1) & (counts == tables.op_uses.counts[yields])
-    differs = tables.op_results.of(ops[wraps]) != ints(tables.uses, "value")[tables.op_uses.of(yields[wraps])]
-    wraps[np.repeat(where(wraps), counts[wraps])[differs]] = False
-    return wraps
+    wraps: Mask = sizes(ir, islands) == 1
+    return wraps & forwards(ir.tables, first_ops(ir, islands), ir.terminators(islands))
+
+
+def loose_islands(ir: Context) -> Ints:
+    """The islands in reach that don't wrap one op. Like `ir.has`, it costs no query, since mostly there are none."""
+    islands = where(ir.tables.named(ISLAND) & ir.tables.layout.within(ir.anchors))
+    islands = islands[~wraps_one(ir, islands)]
+    return islands[np.argsort(ir.tables.layout.pre[islands])]
 
 
 def control_operands(ir: Context, ops: Ids) -> pl.DataFrame:
