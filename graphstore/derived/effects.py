@@ -74,14 +74,13 @@ def effects(tables: Tables, *, through_calls: bool = False) -> Ints:
         own[executor] = 0
         is_open |= has_body | executor
     flags = own & ~_RECURSIVE
-    if is_open.any():
-        from graphstore.kernels.reachability import reachable  # Many programs have no use for SciPy's import.
+    inner = where((layout.parent != NONE) & is_open[layout.parent])
+    givers, takers = np.concatenate([inner, targets]), np.concatenate([layout.parent[inner], users])
+    for effect in Effect:
+        if len(origins := givers[own[givers] & effect != 0]):
+            from graphstore.kernels.reachability import reachable  # Many programs have no use for SciPy's import.
 
-        inner = where((layout.parent != NONE) & is_open[layout.parent])
-        ends = np.concatenate([inner, targets]), np.concatenate([layout.parent[inner], users])
-        for effect in Effect:
-            if len(origins := where(own & effect != 0)):
-                flags[reachable(len(own), *ends, origins)] |= effect
+            flags[reachable(len(own), givers, takers, origins)] |= effect
     if through_calls:
         flags[has_body] = Effect.WRITE
     return flags

@@ -1,5 +1,7 @@
 """The rules of modules, functions and calls."""
 
+from functools import lru_cache
+
 import numpy as np
 import polars as pl
 
@@ -13,11 +15,15 @@ from graphstore.verify.rule import Rule, Violation, parent, require, require_cou
 _FUNCTIONS = ("func.func", "ml_program.func", "ml_program.subgraph")
 _VISIBILITIES = ('"public"', '"private"', '"nested"')
 
+# A training step has thousands of arguments, and is verified after every pass.
+_remembered = lru_cache(maxsize=256)
+_parsed_signature = _remembered(canonical.signature)
+
 
 def _signature(function: Form) -> tuple[list[str], list[str]]:
     type = function.properties.get("function_type", "")
     require(type.startswith("("), "needs a function type as its function_type")
-    return canonical.signature(type)
+    return _parsed_signature(type)
 
 
 def _module(op: Form) -> None:
@@ -43,10 +49,12 @@ def _function(op: Form) -> None:
         require(visibility != _VISIBILITIES[0], "has no body, so it must be private or nested")
     for name, count in (("arg_attrs", len(inputs)), ("res_attrs", len(results))):
         if listed := op.properties.get(name):
-            _annotations(name, canonical.elements(listed) if listed.startswith("[") else [""], count)
+            _annotations(name, listed, count)
 
 
-def _annotations(name: str, dictionaries: list[str], count: int) -> None:
+@_remembered
+def _annotations(name: str, listed: str, count: int) -> None:
+    dictionaries = canonical.elements(listed) if listed.startswith("[") else [""]
     well_formed = len(dictionaries) == count and all(text.startswith("{") for text in dictionaries)
     require(well_formed, f"needs {name} to list {count} dictionaries")
     for key in (key for text in dict.fromkeys(dictionaries) for key in canonical.entries(text)):
