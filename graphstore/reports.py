@@ -33,5 +33,5 @@ class PassReport:
     def __str__(self) -> str:
         if not self.changes:
             return f"{self.name}: no change"
-        edits = ", ".join(f"{count:,} {kind}" for kind, count in self.changes.items())
+        edits = ", ".join(f"{kind}: {count:,}" for kind, count in self.changes.items())
         return f"{self.name}: {self.ops_before:,} -> {self.ops_after:,} ops ({edits})"

@@ -22,7 +22,7 @@ def test_the_main_job(tmp_path):
     store = tmp_path / "models.kuzu"
     assert run("load", store, EXAMPLE).exit_code == 0
     assert run("query", store, "conv-batchnorm-relu").stdout == "program,scope,line\nclassifier,stem/conv,6\n"
-    assert run("transform", store, "-p", PRUNE, "--dry-run").stdout == f"{PRUNE}: 23 -> 17 ops (6 ops erased)\n"
+    assert run("transform", store, "-p", PRUNE, "--dry-run").stdout == f"{PRUNE}: 23 -> 17 ops (ops erased: 6)\n"
     assert run("transform", store, "-p", PRUNE, "-o", tmp_path / "new.kuzu").exit_code == 0
     assert run("list", store).stdout.splitlines()[1].startswith("classifier,23,")
     assert run("transform", store, "-p", PRUNE).output == ""

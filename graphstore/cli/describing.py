@@ -1,7 +1,5 @@
 """The commands that describe graphstore itself."""
 
-import json
-
 import click
 
 from graphstore.cli.options import format_option
@@ -23,9 +21,8 @@ def passes(name: str | None, format: str | None) -> None:
         return
     kind = pass_named(name)
     click.echo(kind.help())
-    for option, field in kind.options().items():
-        default = ",".join(field.default) if isinstance(field.default, tuple) else json.dumps(field.default)
-        click.echo(f"\n  {option}={default}\n      {field.metadata['help']}")
+    for setting, help in kind.option_help().items():
+        click.echo(f"\n  {setting}\n      {help}")
 
 
 @click.command()

@@ -106,7 +106,9 @@ def _write_table(columns: Sequence[str], rows: Rows, file: TextIO) -> None:
             *(Text(cell[:_CELL_WIDTH] + "..." if len(cell) > _CELL_WIDTH and file.isatty() else cell) for cell in cells)
         )
     console = Console(file=file, width=None if file.isatty() else sys.maxsize)
-    console.print(table)
+    with console.capture() as captured:
+        console.print(table)
+    file.writelines(line.rstrip() + "\n" for line in captured.get().splitlines())
     if next(rows, None) is not None:
         console.print(
             f"These are the first {_TABLE_ROWS:,} rows; --format csv gives them all.",

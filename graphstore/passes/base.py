@@ -1,5 +1,6 @@
 import dataclasses
 import inspect
+import json
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 if TYPE_CHECKING:
@@ -29,6 +30,16 @@ class Pass:
     @classmethod
     def help(cls) -> str:
         return inspect.getdoc(cls) or ""
+
+    @classmethod
+    def option_help(cls) -> dict[str, str]:
+        """By each option's name and default, as a pipeline would give them."""
+
+        def written(default: object) -> str:
+            return ",".join(map(str, default)) if isinstance(default, tuple) else json.dumps(default).strip('"')
+
+        fields = cls.options().items()
+        return {f"{name}={written(field.default)}": field.metadata.get("help", "") for name, field in fields}
 
     @classmethod
     def options(cls) -> dict[str, dataclasses.Field[Any]]:
