@@ -17,6 +17,7 @@ _NAMED_ESCAPES = {b"n": b"\n", b"t": b"\t", b'"': b'"', b"\\": b"\\"}
 _ENTRY = re.compile(f"({STRING}|[^ ]+)(?: = (.*))?", re.DOTALL)
 _NUMBER = re.compile(r"[0-9]+\.[0-9]*(?:[eE][-+]?[0-9]+)?")
 _PLAIN_FLOAT = re.compile(r"-?([0-9]{1,99}\.[0-9]{0,99})(?:e[-+]?[0-9]{1,2})?")
+_FLAT_BRACKETS = r'<[\w?*!.]*>(?!=)|\{[^][(){}<>"]*\}'
 _SHAPED = re.compile(r"((?:tensor|vector|memref)<(?:(?:[0-9]+|[?*]|\[[0-9]+\])x)*)(.*)>", re.DOTALL)
 
 
@@ -57,7 +58,7 @@ def symbol_name(reference: str) -> str:
 def split(text: str, separator: str = ", ") -> list[str]:
     """Cuts at each separator that is outside all strings and brackets."""
     parts, start, depth = [], 0, 0
-    for token in re.finditer(rf"{STRING}|{re.escape(separator)}|->|[<>]=|[][(){{}}<>]", text):
+    for token in re.finditer(rf"{STRING}|{re.escape(separator)}|{_FLAT_BRACKETS}|->|[<>]=|[][(){{}}<>]", text):
         found = token[0]
         if found == separator:
             if depth == 0:
