@@ -70,9 +70,13 @@ def text_of(tables, generic=False):
     return b"".join(print_program(tables, generic=generic)).decode()
 
 
-def ir(text):
+def ir(text, located=True):
     """The program in generic form, with values and blocks numbered, so that equal IR gives equal text."""
     tables = tables_of(text)
+    if not located:
+        ops, values = (table.with_columns(location=pl.lit(None, TEXT)) for table in (tables.ops, tables.values))
+        definitions = tables.definitions.filter(~pl.col("name").str.starts_with("#loc"))
+        tables = tables.replace(ops=ops, values=values, definitions=definitions)
     values = tables.values.with_columns(name=pl.lit(None, TEXT), member=pl.lit(0, pl.Int32))
     nameless = tables.replace(values=values, blocks=tables.blocks.with_columns(label=pl.lit(None, TEXT)))
     numbers = {}

@@ -37,6 +37,7 @@ def written(folder, name, data):
     [
         ("bom.mlir", b"\xef\xbb\xbf" + TEXT),
         ("crlf.mlir", TEXT.replace(b"\n", b"\r\n")),
+        ("cr.mlir", TEXT.replace(b"\n", b"\r")),
         ("tabs.mlir", TEXT.replace(b"  ", b"\t")),
         ("unended.mlir", TEXT.rstrip()),
         ("größe und so.mlir", TEXT.replace(b"// A", "// Größe ✓".encode())),
@@ -60,6 +61,7 @@ def test_a_file_as_saved_reads_as_a_clean_one(tmp_path, name, data):
         ("a.mlir", gzip.compress(TEXT), "gzip"),
         ("a.mlir.gz", gzip.compress(TEXT)[:-40], "(?i)truncated"),
         ("a.mlir", TEXT[:700], "ends|never closed|doesn't end"),
+        ("a.mlir", b"\x1b[1m" + TEXT, "colour codes"),
         ("a.pb", b"\x0a\x10\x0a\x01x\x12\x0bPlaceholder", "GraphDef"),
         ("a.pbtxt", b'node {\n  name: "x"\n}\n', "GraphDef"),
         ("a.onnx", b"\x08\x08\x12\x07pytorch\x1a\x032.1", "ONNX"),

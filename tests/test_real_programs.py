@@ -36,12 +36,8 @@ def test_a_program_is_its_generic_twin_and_survives_a_store(name, suffix, ops, t
         if "nothing installed can read" not in error.message:
             raise
         pytest.skip(error.message)
-    assert ir(without_locations(printed)) == ir(without_locations(text_of(twin)))
-
-
-def without_locations(text):
-    """Two tools, or two runs of one, number their location aliases differently."""
-    return re.sub(r"^#loc\d* = .*\n| loc\((?:#loc\d*|unknown|\".*?\")\)", "", text, flags=re.M)
+    # Two tools, or two runs of one, number their location aliases differently.
+    assert ir(printed, located=False) == ir(text_of(twin), located=False)
 
 
 @pytest.mark.parametrize(

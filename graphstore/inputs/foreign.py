@@ -23,6 +23,7 @@ _KINDS = (
         rb"\x0a[\x80-\xff]{0,4}.\x0a.{1,300}?\x12|\s*(?:#.*?\n\s*)?node:? \{",
         "a TensorFlow GraphDef, not MLIR; convert it with tf.mlir.experimental.convert_graph_def",
     ),
+    (rb".*?\x1b\[[0-9;]*m", "text with terminal colour codes; save it without them"),
     (rb"HloModule ", "HLO text, not MLIR; print the StableHLO instead, such as with jax.jit(f).lower(...).as_text()"),
 )
 

@@ -1,6 +1,7 @@
 """Sources to verified tables."""
 
 import dataclasses
+import re
 from collections.abc import Iterable, Iterator
 
 import polars as pl
@@ -19,6 +20,7 @@ from graphstore.syntax.scanner import UnknownSyntax
 from graphstore.verify import verify
 
 _MOST_TOGETHER = 500
+_LONE_RETURN = re.compile(rb"\r(?!\n)")
 
 
 def load_sources(sources: Iterable[Source], *, via: str | None = None, split: bool = False) -> Tables:
@@ -84,6 +86,8 @@ def _read_chunk(chunk: Chunk, whole: Source, via: str | None) -> Tables:
 def _read_any(source: Source, via: str | None) -> Tables:
     if via is not None or holds_bytecode(source.data):
         return read_converted(source, via)
+    if b"\r" in source.data and _LONE_RETURN.search(source.data):
+        source = dataclasses.replace(source, data=_LONE_RETURN.sub(b"\n", source.data))
     try:
         return read(source)
     except Error as error:

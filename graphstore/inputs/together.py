@@ -15,8 +15,8 @@ from graphstore.steps.editor import with_cells
 from graphstore.syntax.reader import read
 
 _SMALL = 1 << 18
-# Aliases and resources belong to a whole file.
-_FILE_LEVEL = re.compile(rb"^[#!]|\{-#|\0", re.MULTILINE)
+# Aliases and resources belong to a whole file, and bytecode and old line ends need converting.
+_FILE_LEVEL = re.compile(rb"^[#!]|\{-#|\0|\r(?!\n)", re.MULTILINE)
 
 
 def can_share(source: Source) -> bool:
