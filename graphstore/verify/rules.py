@@ -9,10 +9,10 @@ from graphstore.ir.arrays import NONE, Ints, codes, firsts, intern, lookup, wher
 from graphstore.ir.tables import Tables
 from graphstore.syntax.distinct import Kinds
 from graphstore.syntax.form import Form
-from graphstore.verify import cf, func, tf_device, tf_executor, tf_saved_model
+from graphstore.verify import cf, func, tf_device, tf_executor, tf_regions, tf_saved_model
 from graphstore.verify.rule import Violation
 
-_RULES = [*func.RULES, *tf_executor.RULES, *tf_device.RULES, *tf_saved_model.RULES]
+_RULES = [*func.RULES, *tf_executor.RULES, *tf_device.RULES, *tf_regions.RULES, *tf_saved_model.RULES]
 _CHECKS = [cf.check_branches, tf_executor.check_graphs, tf_saved_model.check_saved_models]
 
 

@@ -12,7 +12,7 @@ from graphstore import steps
 from graphstore.ir.arrays import ints, mask_of
 from graphstore.passes import Context
 from graphstore.syntax.canonical import CONTROL
-from graphstore.transforms.executor._graphs import controls, new_islands, split_islands, wraps_one
+from graphstore.transforms.executor._graphs import controls, new_islands, sizes, split_islands, wraps_one
 
 LEGACY_HELP = "If false, ops are marked with their branch and get an island each, and the fetch waits for none."
 ENQUEUES = tuple(f"tf.EnqueueTPUEmbedding{kind}TensorBatch" for kind in ("Arbitrary", "Ragged", "Sparse"))
@@ -58,6 +58,10 @@ def replace_forks(ir: Context, branches: pl.DataFrame, outputs: pl.Series, lette
     awaited = awaited.filter(used[ints(awaited, "value")])
     sinks = awaited.hstack(new_islands(ir, awaited).rename({"op": "sink", "control": "by"}))
     joined = branches.join(sinks, left_on="island", right_on="anchor", maintain_order="left")
+    if not legacy:
+        loose = joined.filter(sizes(ir, joined["op"]) > 0, ~wraps_one(ir, joined["op"]))
+        for island in loose["island"].head(1):
+            raise ir.tables.error(island, "is waited for, so without legacy-graph-export each branch must wrap one op")
     steps.append_operands(ir, joined.select(op="sink", value="control"))
     steps.replace_uses(ir, sinks)
 
@@ -78,11 +82,11 @@ def _fetch_unused(ir: Context, branches: pl.DataFrame) -> None:
 def _mark_and_split(ir: Context, branches: pl.DataFrame, letter: str) -> None:
     """The mark, such as `r0:1`, keeps later passes from ordering the branches of one group."""
     bodies = ir.tables.entry_block(ints(branches, "op"))
-    sizes = ir.tables.block_ops.counts[bodies]
+    counts = ir.tables.block_ops.counts[bodies]
     outer = (pl.col("parallel_ids").str.head(-1) + ",").fill_null('"')
     marks = branches.select(pl.format('{}{}{}:{}"', outer, pl.lit(letter), "group", "branch")).to_series()
     marked = pl.DataFrame(
-        {"op": ir.tables.block_ops.of(bodies), "value": marks.gather(np.arange(len(sizes)).repeat(sizes))}
+        {"op": ir.tables.block_ops.of(bodies), "value": marks.gather(np.arange(len(counts)).repeat(counts))}
     )
     steps.set_attributes(ir, marked.with_columns(name=pl.lit("_parallel_execution_ids")))
-    split_islands(ir, ints(branches, "op")[sizes > 1])
+    split_islands(ir, ints(branches, "op")[counts > 1])
