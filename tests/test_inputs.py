@@ -135,6 +135,11 @@ def test_the_tools_complaint_is_passed_on(tmp_path):
         graphstore.read(written(tmp_path, "loads.mlir", LOADS.replace("[%j]", "[%nothing]")))
 
 
+def test_an_op_that_no_tool_knows_is_named_in_place():
+    with pytest.raises(graphstore.Error, match=r"<main>:2:6: error: nothing installed can read .*'nobody.knows'"):
+        graphstore.parse("\n%0 = nobody.knows : i32")
+
+
 def test_without_a_tool_the_error_names_the_op_and_the_remedy(tmp_path, monkeypatch):
     monkeypatch.setattr(converted, "installed_tools", lambda bytecode: [])
     with pytest.raises(

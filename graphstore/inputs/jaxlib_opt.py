@@ -34,5 +34,6 @@ if __name__ == "__main__":
     try:
         module = _module(sys.stdin.buffer.read())
     except Exception as error:
-        sys.exit(f"error: {error}")
+        # Its first line says only that parsing failed.
+        sys.exit(str(error).partition("\n")[2] or f"error: {error}")
     sys.stdout.buffer.write(module.operation.get_asm(binary=True, print_generic_op_form=True, enable_debug_info=True))

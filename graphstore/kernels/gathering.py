@@ -1,10 +1,9 @@
 from itertools import chain
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from graphstore.ir.arrays import NONE, Groups, Ints, find
+from graphstore.kernels.components import strong_components
 from graphstore.kernels.ordering import stable_topological_order
 
 MOST_INHERITED = 1024
@@ -19,8 +18,8 @@ def gather_labels(nodes: Ints, sources: Ints, labelled: Ints, labels: Ints) -> t
     if not len(nodes):
         return labelled, labels
     linked, ends = np.unique(np.concatenate([nodes, sources]), return_inverse=True)
-    graph = csr_array((np.ones(len(nodes)), (ends[: len(nodes)], ends[len(nodes) :])), shape=(len(linked), len(linked)))
-    count, component = connected_components(graph, connection="strong")
+    component = strong_components(len(linked), ends[: len(nodes)], ends[len(nodes) :])
+    count = int(component.max()) + 1
     heads, tails = np.split(component[ends], 2)
 
     places = find(linked, labelled)

@@ -1,15 +1,14 @@
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 
 from graphstore import steps
-from graphstore.derived.effects import effects, removable, trivially_dead
-from graphstore.ir.arrays import NONE, ints, mask_of, where
-from graphstore.kernels.reachability import reachable
+from graphstore.derived.effects import effects, trivially_dead
+from graphstore.ir.arrays import NONE, ints, mask_of
 from graphstore.kernels.relays import shortcut
 from graphstore.passes import Context, Pass
 from graphstore.transforms.executor._graphs import GRAPH, ISLAND, controls, first_ops, sizes
+from graphstore.transforms.general._liveness import erase_unneeded
 
 _TRIGGER = "tf_executor.ControlTrigger"
 
@@ -44,15 +43,9 @@ class Canonicalize(Pass):
 
 
 def _erase_dead(ir: Context) -> None:
-    tables, layout, flags = ir.tables, ir.tables.layout, effects(ir.tables)
-    in_reach = layout.within(ir.anchors) & ~mask_of(ir.anchors, len(flags))
-    if not (trivially_dead(tables, flags) & in_reach).any():
-        return
-    uses = ir.query("general/operand-producers")
-    held = where(~(removable(tables, flags) & in_reach) & (layout.parent != NONE))
-    needing = np.concatenate([ints(uses, "user"), layout.parent[held]])
-    needed = np.concatenate([ints(uses, "producer"), held])
-    steps.erase(ir, where(~reachable(len(flags), needing, needed, layout.roots)))
+    flags = effects(ir.tables)
+    if (trivially_dead(ir.tables, flags) & ir.tables.layout.within(ir.anchors)).any():
+        erase_unneeded(ir, flags)
 
 
 def _drop_idle_nodes(ir: Context) -> None:

@@ -1,13 +1,10 @@
 from dataclasses import dataclass
 
-import numpy as np
-import polars as pl
-
-from graphstore import steps
 from graphstore.facts import Trait, ops_with
 from graphstore.ir.arrays import ints
 from graphstore.kernels.ordering import stable_topological_order
 from graphstore.passes import Context, Pass
+from graphstore.transforms.general._blocks import reorder
 
 
 @dataclass(frozen=True)
@@ -28,13 +25,7 @@ class TopologicalSort(Pass):
             holders=list(ops_with(Trait.GRAPH_REGIONS)),
             terminators=list(ops_with(Trait.TERMINATOR)),
         )
-        found = found.filter(ir.tables.layout.within(ir.anchors)[ints(found, "holder")]).sort(
-            "holder", maintain_order=True
-        )
-        ops, holders = ints(found, "op"), ints(found, "holder")
-        if not ir.tables.op_results.counts[ops].any():
-            return
-        order = stable_topological_order(len(ops), *ir.dependencies(ops))
-        order = order[np.argsort(holders[order], kind="stable")]
-        # Each op takes the place of the one that had its rank in the block.
-        steps.move(ir, pl.DataFrame({"op": ops[order], "anchor": ops}).filter(pl.col("op") != pl.col("anchor")))
+        found = found.filter(ir.tables.layout.within(ir.anchors)[ints(found, "holder")])
+        ops = ints(found.sort("block", maintain_order=True), "op")
+        if ir.tables.op_results.counts[ops].any():
+            reorder(ir, ops, stable_topological_order(len(ops), *ir.dependencies(ops)))
