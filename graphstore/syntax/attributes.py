@@ -14,6 +14,7 @@ _SCALAR_TYPE = re.compile(_SCALAR + r"(?![A-Za-z0-9_$.])")
 _COMMON_TYPE = re.compile(
     rf"tensor<(?:\*x|(?:(?:[0-9]+|\?)x)*)(?:{_SCALAR}|!tf_type\.[a-z0-9]+)>|!tf_executor\.control(?![\w$.<\-])"
 )
+_COMMON_TYPES = re.compile(f"(?:(?:{_COMMON_TYPE.pattern}), )++")
 _SMALL = r"(?:0|-?[1-9][0-9]{0,8})"
 _COMMON_ATTRIBUTE = re.compile(rf"(?:true|false)\b|array<i(?:32|64)(?:: {_SMALL}(?:, {_SMALL})*)?>")
 """Like common types, these are already in their one spelling."""
@@ -46,7 +47,10 @@ class AttributeParser(Scanner):
         return self.match(_COMMON_TYPE) or self._spelled(lambda: self.unrecorded(self._type))
 
     def types(self) -> list[str]:
-        return self.separated(self.type)
+        return self.separated(self.type, self._common_types)
+
+    def _common_types(self) -> list[str]:
+        return (self.match(_COMMON_TYPES) or "").split(", ")[:-1]
 
     def signature(self) -> tuple[list[str], list[str]]:
         """The inputs and results of a function type."""
@@ -55,9 +59,9 @@ class AttributeParser(Scanner):
             if not type.startswith("("):
                 self.fail(f"expected a function type such as '(i32) -> i32', found '{type}'", start)
             return canonical.signature(type)
-        inputs = self.enclosed("(", self.type)
+        inputs = self.enclosed("(", self.type, self._common_types)
         self.expect("->")
-        return inputs, self.enclosed("(", self.type) if self.peek("(") else [self.type()]
+        return inputs, self.enclosed("(", self.type, self._common_types) if self.peek("(") else [self.type()]
 
     def attribute(self) -> str:
         return self.match(_COMMON_ATTRIBUTE) or self._spelled(self._attribute)

@@ -4,7 +4,7 @@ import re
 import weakref
 from collections.abc import Callable
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import ClassVar
 
 import numpy as np
@@ -52,13 +52,14 @@ class Token(IntEnum):
 
     def text(self, index: int, shift: int) -> str:
         """Valid MLIR, so that a form can be printed and read back, from which `slot` recovers the numbers."""
-        return _TOKEN_SPELLINGS[self].format(f"t{self:d}_{index}_{shift}")
+        return _TOKEN_SPELLINGS[self].format(f"t{int(self)}_{index}_{shift}")
 
 
 _TOKEN_SPELLINGS = ("%{}", "%{}", "^{}", "loc(#{})", "loc(#{})", "#{}", "@{}", "{}", 'dense<"{}">')
 _TOKEN_NUMBERS = re.compile(r"t(\d)_(\d+)_(\d)")
 
 
+@lru_cache(maxsize=1 << 15)
 def slot(token: str) -> Slot:
     return Slot(*map(int, _TOKEN_NUMBERS.findall(token)[0]))
 

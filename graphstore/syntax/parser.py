@@ -17,8 +17,10 @@ from graphstore.syntax.holes import STRING, SUFFIX_ID, Hole
 from graphstore.syntax.scanner import TRIVIA, T, UnknownSyntaxError
 
 _RESULT = rf"%{SUFFIX_ID}(?:{TRIVIA}:{TRIVIA}[0-9]+)?{TRIVIA}"
-_RESULTS_AHEAD = re.compile(rf"(?>{_RESULT})(?>,{TRIVIA}{_RESULT})*=")
+_RESULTS_AHEAD = re.compile(rf"(?:%{SUFFIX_ID}, (?=%))*+(?>{_RESULT})(?>,{TRIVIA}{_RESULT})*+=")
 _MEMBER = re.compile(r"#[0-9]{1,9}")
+_USUAL_OPERAND = re.compile(f"(%{SUFFIX_ID})((?:{_MEMBER.pattern})?), ")
+_USUAL_OPERANDS = re.compile(f"(?:%{SUFFIX_ID}(?:{_MEMBER.pattern})?, )++")
 _PLAIN_OP_NAME = re.compile(r'"[A-Za-z0-9_$.]+"(?=\()')
 _ALIAS_NAME = re.compile(r"[#!][A-Za-z0-9_$\-]+")
 _RESOURCES = re.compile(rf'\{{-#(?:{STRING}|[^"#]+|#(?!-\}}))*+#-\}}')
@@ -146,7 +148,7 @@ class Parser(AttributeParser):
 
     def generic_parts(self, op: Form) -> None:
         """All that follows the op's name in generic form, up to its location."""
-        op.operands = self.enclosed("(", self.operand)
+        op.operands = self.enclosed("(", self.operand, self._usual_operands)
         if self.peek("["):
             op.successors = self.enclosed("[", self.successor)
         if self.accept("<"):
@@ -188,6 +190,15 @@ class Parser(AttributeParser):
     def operand(self) -> str:
         name = self.value_name()
         return name + (self.match(_MEMBER) or "")
+
+    def operands(self) -> list[str]:
+        return self.separated(self.operand, self._usual_operands)
+
+    def _usual_operands(self) -> list[str]:
+        """Real programs have ops with ten thousand operands."""
+        start = self.position
+        listed = _USUAL_OPERAND.finditer(self.text, start, self.end) if self.match(_USUAL_OPERANDS) else ()
+        return [self.hole(Hole.NAME, found.start(), found[1], found.end(1)) + found[2] for found in listed]
 
     def at_operand(self) -> bool:
         """Whether a value comes next that isn't a result of the next statement."""

@@ -120,18 +120,18 @@ class Scanner:
         digits = self.require(_INTEGER, "an integer")
         return int(digits, 16 if "x" in digits else 10)
 
-    def separated(self, item: Callable[[], T]) -> list[T]:
-        """One or more items, with commas between."""
-        items = [item()]
+    def separated(self, item: Callable[[], T], run: Callable[[], list[T]] = list) -> list[T]:
+        """One or more items, with commas between. `run` may read many at once, each with its comma."""
+        items = [*run(), item()]
         while self.accept(","):
             items.append(item())
         return items
 
-    def enclosed(self, opener: str, item: Callable[[], T]) -> list[T]:
+    def enclosed(self, opener: str, item: Callable[[], T], run: Callable[[], list[T]] = list) -> list[T]:
         """Any number of items in brackets."""
         self.open(opener)
         closer = _CLOSERS[opener]
-        items = [] if self.peek(closer) else self.separated(item)
+        items = [] if self.peek(closer) else self.separated(item, run)
         self.close(closer, "',' or ")
         return items
 

@@ -100,10 +100,11 @@ class Templates:
         for index, type in enumerate(form.result_types):
             name, member = names[index] if names else ("", 0)
             self._add_value(op, NONE, index, type, name, member, None)
-        for index, (operand, type) in enumerate(zip(form.operands, form.operand_types, strict=True)):
-            member = int(operand.partition("#")[2] or 0)
-            implied = self._implied_values.get(operand, NONE)
-            self._row("uses", op, index, self._text(type), _hole(operand), member, implied)
+        types, implied = {type: self._text(type) for type in dict.fromkeys(form.operand_types)}, self._implied_values
+        self._rows["uses"] += [
+            (op, index, types[type], _hole(use), int(use.partition("#")[2] or 0), implied.get(use, NONE))
+            for index, (use, type) in enumerate(zip(form.operands, form.operand_types, strict=True))
+        ]
         for index, successor in enumerate(form.successors):
             self._row("successors", op, index, _hole(successor))
         for is_property, attributes in enumerate((form.attributes, form.properties)):

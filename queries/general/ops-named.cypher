@@ -1,4 +1,4 @@
-// The ops with one of these names, which must differ. A join is quicker than IN for more than a few.
+// The ops with one of these names, which must differ. For more than a few, a join is quicker than IN.
 UNWIND CAST($names AS STRING[]) AS name
 MATCH (o:Op)
 WHERE o.name = name

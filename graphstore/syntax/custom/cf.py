@@ -21,7 +21,7 @@ def _parse_target(parser: Parser, op: Form) -> int:
     if not parser.accept("("):
         return 0
     start = parser.position
-    operands = parser.separated(parser.operand)
+    operands = parser.operands()
     parser.expect(":")
     types = parser.types()
     parser.expect(")")

@@ -33,7 +33,7 @@ class Ordering(Directive):
         if parser.accept("("):
             parser.expect(")")
         else:
-            op.operands += parser.separated(parser.operand)
+            op.operands += parser.operands()
         for token in ("->", _TOKEN, ")"):
             parser.expect(token)
 

@@ -16,7 +16,7 @@ class Operands(Directive):
 
     def parse(self, parser: Parser, op: Form) -> None:
         if self.count is None:
-            op.operands += parser.separated(parser.operand)
+            op.operands += parser.operands()
         for index in range(self.count or 0):
             if index:
                 parser.expect(",")
