@@ -1,6 +1,7 @@
 """The `graphstore` command."""
 
 import gc
+import os
 import signal
 from typing import Any
 
@@ -41,4 +42,6 @@ def commands() -> None:
 def main() -> None:
     # The big objects are arrays, which reference counts free. Looking for cycles among the rest only costs time.
     gc.set_threshold(1_000_000)
+    # With huge pages, Polars' allocator takes far fewer page faults. It reads this when it is imported.
+    os.environ.setdefault("POLARS_THP", "1")
     commands(prog_name="graphstore")

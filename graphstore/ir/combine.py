@@ -7,6 +7,7 @@ import polars as pl
 
 from graphstore.ir.arrays import Ints, arange, ints, inverse, lookup, where
 from graphstore.ir.tables import SCHEMAS, Tables, references
+from graphstore.threads import mapped_ahead
 
 
 def renumbered(table: str, frame: pl.DataFrame, new_ids: Mapping[str, Ints]) -> pl.DataFrame:
@@ -59,7 +60,8 @@ def _keep(tables: Tables, programs: Ints, ops: Ints) -> Tables:
         kept[table] = where(kept_op[ints(tables.frame(table), "op")])
     for table in ("regions", "blocks", "values"):
         new_ids[table] = inverse(kept[table], len(tables.frame(table)))
-    frames = {table: renumbered(table, tables.frame(table)[kept[table]], new_ids) for table in SCHEMAS}
+    each = mapped_ahead(lambda table: renumbered(table, tables.frame(table)[kept[table]], new_ids), SCHEMAS)
+    frames = dict(zip(SCHEMAS, each, strict=True))
     names = set(frames["programs"]["name"])
     return Tables.of(frames, {name: text for name, text in tables.texts.items() if name in names})
 

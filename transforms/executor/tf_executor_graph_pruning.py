@@ -8,7 +8,7 @@ from graphstore.facts import ops_with_effect
 from graphstore.ir.arrays import NONE, Ints, ints, inverse, where
 from graphstore.kernels.reachability import reachable
 from graphstore.passes import Context, Pass, option
-from graphstore.transforms.executor._graphs import GRAPH, nodes_of
+from graphstore.transforms.executor._graphs import GRAPH
 
 
 @dataclass(frozen=True)
@@ -32,21 +32,22 @@ class GraphPruning(Pass):
     def run(self, ir: Context) -> None:
         ir.expect("executor/mains-without-fetches", "executor/graph-nodes")
         exempt = ints(ir.query("executor/mains-without-fetches").filter(pl.col("op").is_in(ir.anchors)), "op")
-        graphs = ir.find("general/ops-named", names=[GRAPH])
-        for batch in ir.innermost_first(graphs.filter(~ir.tables.layout.within(exempt)[ints(graphs, "op")])):
-            self._prune(ir, nodes_of(ir, batch))
+        nodes = ir.find("executor/graph-nodes")
+        nodes = nodes.filter(~ir.tables.layout.within(exempt)[ints(nodes, "op")])
+        names = sorted({*ops_with_effect("Write:MustExecute"), *self.ops_to_preserve})
+        preserved = ints(ir.query("general/ops-named", names=names), "op") if ir.has(*names) else exempt[:0]
+        for graphs in ir.innermost_first(nodes.filter("is_fetch").select(op="graph")):
+            _prune(ir, nodes.filter(pl.col("graph").is_in(graphs["op"].implode())), preserved)
 
-    def _prune(self, ir: Context, nodes: pl.DataFrame) -> None:
-        preserved = ir.query(
-            "general/ops-named", names=sorted({*ops_with_effect("Write:MustExecute"), *self.ops_to_preserve})
-        )
-        ops = ints(nodes, "op")
-        holds_preserved = ir.tables.layout.holding(ints(preserved, "op"))[ops]
-        roots = where(nodes["is_fetch"].to_numpy() | (nodes["is_island"].to_numpy() & holds_preserved))
 
-        loops = _loop_edges(ir, ops)
-        users, producers = (np.concatenate(ends) for ends in zip(ir.dependencies(ops), loops, strict=True))
-        steps.erase(ir, ops[~reachable(len(ops), users, producers, roots)])
+def _prune(ir: Context, nodes: pl.DataFrame, preserved: Ints) -> None:
+    ops, layout = ints(nodes, "op"), ir.tables.layout
+    holds_preserved = layout.holding(preserved[layout.live[preserved]])[ops]
+    roots = where(nodes["is_fetch"].to_numpy() | (nodes["is_island"].to_numpy() & holds_preserved))
+
+    loops = _loop_edges(ir, ops)
+    users, producers = (np.concatenate(ends) for ends in zip(ir.dependencies(ops), loops, strict=True))
+    steps.erase(ir, ops[~reachable(len(ops), users, producers, roots)])
 
 
 def _loop_edges(ir: Context, ops: Ints) -> tuple[Ints, Ints]:
