@@ -86,7 +86,7 @@ class OnDisk:
         try:
             self._tables = self._tables or read_tables(database)
         except KuzuError as error:
-            raise Error(f"the store {self.path} is damaged: {error}") from None
+            raise Error(f"the store {self.path} is damaged: {error.message}") from None
         return self._tables
 
     def writing(self) -> AbstractContextManager[None]:

@@ -153,6 +153,8 @@ def test_a_parameter_stays_a_value(store):
     query = "MATCH (o:Op) WHERE o.name = $name RETURN count(*)"
     assert store.query(query, {"name": "tf.Relu"}).item() == 1
     assert store.query(query, {"name": "' OR true OR '"}).item() == 0
+    for odd in (None, 1 << 70, [1, "x"], {"a": 1}):
+        assert "$name must be" in refusal(store, query, parameters={"name": odd}).message
 
 
 @pytest.mark.parametrize(
@@ -162,6 +164,7 @@ def test_a_parameter_stays_a_value(store):
         ("MATCH (o:Op) RETURN collect(o.id), o.nmae", "Op has no property nmae; did you mean name?", "nmae"),
         ("MATCH (o:Op)-[:FEED]->(b) RETURN o.id", "did you mean FEEDS?", "FEED"),
         ("MATCH (o:Op) RETURN 'é' + o.name AS end", "write it `end`", "end"),
+        ("MACH (o:Op) RETURN o.id", "expected MATCH", "MACH"),
         ("MATCH (o:Op RETURN o.id", "never closed", "(o:Op"),
     ],
 )

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import pytest
 from support import EXAMPLE, chain, command
@@ -73,6 +74,13 @@ def test_a_full_disk_leaves_the_old_store(store):
     writer = loading(store, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20)))
     assert complaints(writer).startswith("error: can't write")
     assert (writer.returncode, contents(store), leftovers(store)) == (1, OLD, [])
+
+
+def test_a_limit_on_address_space_is_respected():
+    import resource
+
+    limit = partial(resource.setrlimit, resource.RLIMIT_AS, (16 << 30, 16 << 30))
+    assert "tf.Relu" in command("opt", EXAMPLE, "--tf-executor-graph-pruning", preexec_fn=limit).stdout
 
 
 def test_readers_carry_on_and_a_second_writer_waits_its_turn(store):

@@ -2,8 +2,9 @@
 
 import kuzu
 import polars as pl
+import pyarrow as pa
 import pytest
-from support import EXAMPLE, cases, chain
+from support import EXAMPLE, ROOT, cases, chain
 
 import graphstore
 
@@ -30,6 +31,16 @@ def test_every_program_comes_back_from_disk_as_it_went(tmp_path):
     graphstore.read(tmp_path).save(tmp_path / "all.kuzu")
     store = graphstore.open(tmp_path / "all.kuzu")
     assert [store.to_mlir(name) for name in store.programs] == [graphstore.parse(text).to_mlir() for text in texts]
+
+
+@pytest.mark.parametrize(
+    "packed", sorted((ROOT / "tests" / "fixtures" / "stores").glob("*.zst")), ids=lambda path: path.name
+)
+def test_a_store_of_each_released_format_opens_whole(packed, tmp_path):
+    (tmp_path / "old.kuzu").write_bytes(pa.input_stream(packed).read())
+    store = graphstore.open(tmp_path / "old.kuzu")
+    assert store.to_mlir() == (packed.parent / "everything.mlir").read_text("utf-8")
+    assert store.query("MATCH (:Op {name: 'func.call'})-[:REFERS_TO]->(f:Op) RETURN f.func").item() == "g"
 
 
 def test_any_kuzu_client_opens_a_store(stored):

@@ -4,6 +4,10 @@ from graphstore.cypher.tokens import Cypher, Kind
 
 _READING_STARTS = ("MATCH", "OPTIONAL", "UNWIND", "WITH", "RETURN")
 _WRITING_CLAUSES = ("CREATE", "MERGE", "SET", "DELETE", "DETACH", "REMOVE")
+_OTHER_STATEMENTS = (
+    *_WRITING_CLAUSES,
+    *("ALTER", "ATTACH", "BEGIN", "CALL", "CHECKPOINT", "COPY", "DROP", "EXPORT", "IMPORT", "INSTALL", "LOAD", "USE"),
+)
 # None of these can follow a clause's keyword, so a word ahead of one is only a name.
 _AFTER_A_NAME = (".", ":", ",", ")", "]", "}", "=", "<>", ";")
 _MOST_NESTING = 40
@@ -22,6 +26,8 @@ def check_reads_only(query: Cypher) -> None:
         if token.kind is Kind.SIGN and not token.text.isascii():
             raise query.error(f"{token.text!r} is not Cypher; use plain quotes, dashes and arrows", token.start)
         if _starts_other_clause(query, place):
+            if token.key not in _OTHER_STATEMENTS:
+                raise query.error("expected MATCH, a named query or a .cypher file", token.start)
             raise query.error(f"a query can only read the graph, so it can't use {token.text}", token.start)
         depth += (token.key in ("(", "[", "{")) - (token.key in (")", "]", "}"))
         if depth > _MOST_NESTING:

@@ -16,6 +16,7 @@ import kuzu
 
 from graphstore.cypher.paths import MOST_HOPS
 from graphstore.engine.schema import EDGES, NODES
+from graphstore.errors import Error
 from graphstore.threads import in_background
 
 if TYPE_CHECKING:
@@ -24,8 +25,8 @@ if TYPE_CHECKING:
 _POLL_SECONDS = 0.02
 
 
-class KuzuError(Exception):
-    pass
+class KuzuError(Error):
+    """In Kùzu's own words."""
 
 
 class Result:
@@ -46,7 +47,10 @@ class Result:
     def frame(self) -> "pl.DataFrame":
         import polars as pl
 
-        frame = pl.DataFrame(self._result.get_as_arrow(-1))
+        try:
+            frame = pl.DataFrame(self._result.get_as_arrow(-1))
+        except (RuntimeError, pl.exceptions.PolarsError) as error:
+            raise Error(f"the result has a column that a frame can't hold: {error}") from None
         # Kùzu sums integers in 128 bits, which Arrow can carry only as decimals.
         types = self._result.get_column_data_types()
         sums = (column for column, type in zip(frame, types, strict=True) if type == "INT128")
@@ -60,7 +64,7 @@ class Database:
 
     def __init__(self, path: Path | None = None, *, read_only: bool = False) -> None:
         try:
-            self._database = kuzu.Database(path, read_only=read_only, max_db_size=_address_space())
+            self._database = kuzu.Database(path, read_only=read_only, **_address_space())
         except RuntimeError as error:
             raise KuzuError(str(error)) from None
         self._busy = threading.Lock()
@@ -136,13 +140,13 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _address_space() -> int:
-    """What Kùzu may map for one database: a power of two. Its default of 8 TB allows a process only a few."""
-    most = 1 << 37
+def _address_space() -> dict[str, Any]:
+    """What Kùzu may map for one database. Its default of 8 TB allows a process only a few, and `ulimit -v` none."""
     if sys.platform != "win32":
         import resource
 
         limit, _ = resource.getrlimit(resource.RLIMIT_AS)
         if limit != resource.RLIM_INFINITY:
-            most = min(most, 1 << (limit // 4).bit_length() - 1)
-    return most
+            share = 1 << (limit // 8).bit_length() - 1
+            return {"max_db_size": share, "buffer_pool_size": share}
+    return {"max_db_size": 1 << 37}

@@ -37,7 +37,7 @@ def run_query(
         raise Error(f"the query was stopped after {timeout:g} seconds") from None
     except KuzuError as error:
         # A place must be one in the query as it was written.
-        raise explained(query, opened.syntax_error(query.without_comments) or str(error)) from None
+        raise explained(query, opened.syntax_error(query.without_comments) or error.message) from None
 
 
 def _check_parameters(query: Cypher, parameters: Mapping[str, Any]) -> None:
@@ -45,8 +45,19 @@ def _check_parameters(query: Cypher, parameters: Mapping[str, Any]) -> None:
     for token in query.tokens:
         if token.kind is Kind.PARAMETER and token.text[1:].strip("`") not in parameters:
             raise query.error(f"the parameter {token.text} has no value", token.start)
+    if odd := [name for name, value in parameters.items() if _kind(value) is None]:
+        raise Error(f"${odd[0]} must be text, a 64-bit number, a boolean, or a list of one of those")
     if unused := sorted(parameters.keys() - query.parameters):
         raise Error(f"the query has no parameter ${unused[0]}")
+
+
+def _kind(value: object) -> str | None:
+    if isinstance(value, list | tuple):
+        kinds = {_kind(item) for item in value}
+        return f"list of {kinds}" if len(kinds) <= 1 and None not in kinds else None
+    if isinstance(value, bool | str):
+        return type(value).__name__
+    return "number" if isinstance(value, float) or (isinstance(value, int) and abs(value) < 1 << 63) else None
 
 
 def _count_edges(database: Callable[[], Database], labels: tuple[str, ...]) -> int:

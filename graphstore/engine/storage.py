@@ -52,7 +52,7 @@ def write_store(path: Path, tables: Tables) -> None:
             # Another client's log would be replayed onto the new file.
             _remove(target, ".wal", ".shadow")
     except KuzuError as error:
-        raise Error(f"can't write {path}: {error}") from None
+        raise Error(f"can't write {path}: {error.message}") from None
     finally:
         _remove(draft, *_SIDE_FILES)
 

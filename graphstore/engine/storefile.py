@@ -33,7 +33,7 @@ def open_database(path: Path) -> Database:
     try:
         database = Database(path.resolve(), read_only=True)
     except KuzuError as error:
-        raise Error(f"can't open the store {path}: {error}") from None
+        raise Error(f"can't open the store {path}: {error.message}") from None
     try:
         formats = [row[0] for row in database.execute(f"MATCH (g:{FORMAT_TABLE}) RETURN g.format").rows()]
     except KuzuError:
