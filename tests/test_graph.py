@@ -66,6 +66,7 @@ def test_a_large_constant_is_kept_apart_and_compares_by_digest():
         return f'"x.op"() {{value = dense<"0x{byte * 4096}"> : tensor<1024xf32>}} : () -> ()\n'
 
     store = graphstore.parse(constant("AB") + constant("AB") + constant("CD"))
+    assert store.query("MATCH (c:Constant) RETURN count(*)").item() == 2
     values = store.query("MATCH (o:Op)-[:HAS_ATTR]->(a:Attr) RETURN a.value ORDER BY o.pre").to_series()
     assert values[0] == values[1] != values[2]
     assert values.str.len_bytes().max() < 100

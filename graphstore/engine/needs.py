@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from graphstore.cypher import patterns
+from graphstore.cypher.clauses import clauses, subqueries
 from graphstore.cypher.tokens import Cypher, Kind
 from graphstore.engine.schema import EDGES, NODES
 
@@ -34,19 +35,9 @@ EVERYTHING = Needs(frozenset({*NODES, *EDGES}), _ALL_PROPERTIES, None)
 
 def needs_of(query: Cypher) -> Needs:
     nodes, relationships = list(patterns.nodes(query)), list(patterns.relationships(query))
-    if any(query.is_keyword(place, "CALL") for place in range(len(query))):
-        return EVERYTHING
     labels = {label for element in nodes + relationships for label in element.labels}
     tables = {table for table in EVERYTHING.tables if table.lower() in labels}
-    # A path of no edges ends where it starts, so a relationship's labels don't limit its ends.
-    any_recursive = any(query[relationship.rest].key == "*" for relationship in relationships)
-    labelled = {node.variable for node in nodes if node.labels}
-    if any(
-        not node.labels
-        and not (patterns.is_connected(query, node) and not any_recursive)
-        and not _surely_bound(query, node, labelled)
-        for node in nodes
-    ):
+    if _may_match_any_node(query, nodes, relationships):
         tables |= NODES.keys()
     if not all(relationship.labels for relationship in relationships):
         tables = set(EVERYTHING.tables)
@@ -54,17 +45,18 @@ def needs_of(query: Cypher) -> Needs:
 
     words = {query[p].identifier for p in range(len(query)) if query[p - 1].key == "." or query[p + 1].key == ":"}
     properties = _ALL_PROPERTIES if _takes_whole_nodes(query, nodes, relationships) else words & _ALL_PROPERTIES
-    names = _attribute_names(query, nodes, relationships, tables) if "Attr" in tables else frozenset()
+    names = _attribute_names(query, nodes, relationships, tables) if tables & {"Attr", "Constant"} else frozenset()
     return Needs(frozenset(tables), frozenset(properties) | {"id"}, names)
 
 
-def _surely_bound(query: Cypher, node: patterns.Element, labelled: set[str]) -> bool:
-    """Whether the node's variable has a label elsewhere, and nothing could have ended that one's scope."""
-    scoped = any(
-        query.is_keyword(place, "WITH", "UNION") or query.keys(place, 2) == ("{", "MATCH")
-        for place in range(len(query))
-    )
-    return bool(node.variable) and node.variable in labelled and not scoped
+def _may_match_any_node(query: Cypher, nodes: list[patterns.Element], relationships: list[patterns.Element]) -> bool:
+    # A variable keeps the label that it has elsewhere, unless something could have ended that one's scope.
+    has_scopes = subqueries(query) or any(clause.keyword in ("WITH", "UNION") for clause in clauses(query))
+    labelled = set() if has_scopes else {node.variable for node in nodes if node.labels and node.variable}
+    # A path of no edges ends where it starts, so then a relationship's labels don't limit its ends.
+    ends_are_limited = not any(query[relationship.rest].key == "*" for relationship in relationships)
+    free = (node for node in nodes if not node.labels and node.variable not in labelled)
+    return any(not (ends_are_limited and patterns.is_connected(query, node)) for node in free)
 
 
 def _takes_whole_nodes(query: Cypher, nodes: list[patterns.Element], relationships: list[patterns.Element]) -> bool:
@@ -104,7 +96,7 @@ def _attribute_names(
     query: Cypher, nodes: list[patterns.Element], relationships: list[patterns.Element], tables: set[str]
 ) -> frozenset[str] | None:
     """The names asked for, if the query reaches `Attr` only as `-[:HAS_ATTR]->(:Attr {name: 'literal'`."""
-    if tables >= NODES.keys():
+    if "Constant" in tables:
         return None
     names: dict[int, str] = {}
     for node in (node for node in nodes if "attr" in node.labels):
