@@ -44,4 +44,8 @@ def main() -> None:
     gc.set_threshold(1_000_000)
     # With huge pages, Polars' allocator takes far fewer page faults. It reads this when it is imported.
     os.environ.setdefault("POLARS_THP", "1")
-    commands(prog_name="graphstore")
+    try:
+        commands(prog_name="graphstore")
+    finally:
+        # Then the interpreter doesn't pick the last objects apart on its way out.
+        gc.freeze()

@@ -62,7 +62,9 @@ class Result:
 class Database:
     """In memory, unless a path is given."""
 
-    def __init__(self, path: Path | None = None, *, read_only: bool = False) -> None:
+    def __init__(self, path: Path | None = None, *, read_only: bool = False, forward_only: bool = False) -> None:
+        """Edges that are stored `forward_only` load faster, but a query must give each one's direction."""
+        self._edge_options = "WITH (storage_direction = 'fwd')" if forward_only else ""
         try:
             self._database = kuzu.Database(path, read_only=read_only, **_address_space())
         except RuntimeError as error:
@@ -124,10 +126,10 @@ class Database:
         edge = EDGES[label]
         types = {name: property.type for name, property in edge.properties.items()}
         ends = f"FROM `{edge.source}` TO `{edge.target}`"
-        self._create(f"REL TABLE `{label}`", [ends, *_declarations(types)], label, edges)
+        self._create(f"REL TABLE `{label}`", [ends, *_declarations(types)], label, edges, self._edge_options)
 
-    def _create(self, table: str, parts: Iterable[str], label: str, rows: "pl.DataFrame") -> None:
-        self.execute(f"CREATE {table} ({', '.join(parts)})")
+    def _create(self, table: str, parts: Iterable[str], label: str, rows: "pl.DataFrame", options: str = "") -> None:
+        self.execute(f"CREATE {table} ({', '.join(parts)}) {options}")
         if len(rows):
             self.execute(f"COPY `{label}` FROM $rows", {"rows": rows.rechunk().to_arrow()})
 

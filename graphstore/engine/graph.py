@@ -30,7 +30,7 @@ def load(database: Database, views: Views, needs: Needs, present: Iterable[str] 
 
 
 class Graph:
-    """Some tables' graph, in memory; with `ops`, without the other ops and their edges.
+    """Some tables' graph, in memory; with `ops`, without the other ops and their edges, for directed patterns.
 
     What is loaded is never edited: to hold more columns, it starts anew.
     """
@@ -60,7 +60,7 @@ class Graph:
         if narrower or ("Attr" in loaded.tables and loaded.attribute_names != wanted.attribute_names):
             self.close()
             wanted = Needs(needs.tables, wanted.properties, wanted.attribute_names)
-        database, present = self._database or Database(), self._loaded.tables
+        database, present = self._database or Database(forward_only=self._ops is not None), self._loaded.tables
         # Until the load is through, the database is in no state to be used again.
         self._database, self._loaded = None, Needs()
         load(

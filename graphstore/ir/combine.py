@@ -24,7 +24,9 @@ def compact(tables: Tables) -> Tables:
     order = tables.layout.order
     if np.array_equal(order, arange(len(tables.ops))):
         return tables
-    return _keep(tables, arange(len(tables.programs)), order)
+    compacted, live = _keep(tables, arange(len(tables.programs)), order), tables.layout.live
+    blocks, regions = where(live[tables.block_owner]), where(live[ints(tables.regions, "op")])
+    return compacted.knowing(tables.layout.compacted(blocks, regions))
 
 
 def select(tables: Tables, chosen: Sequence[int]) -> Tables:

@@ -71,6 +71,12 @@ class Layout:
             pre[level] = np.repeat(owner_shift, np.diff(by_owner)) + before[:-1]
         return cls(roots, parent, depth, pre, pre + size - 1, block_pre, region_end)
 
+    def compacted(self, blocks: Ints, regions: Ints) -> "Layout":
+        """Once each op's id is its `pre`, and only these blocks and regions are left."""
+        order, roots = self.order, self.pre[self.roots]
+        parent, depth, last = lookup(self.pre, self.parent[order]), self.depth[order], self.last[order]
+        return Layout(roots, parent, depth, arange(len(order)), last, self.block_pre[blocks], self.region_end[regions])
+
     @cached_property
     def live(self) -> Mask:
         return self.pre >= 0

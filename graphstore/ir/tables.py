@@ -126,6 +126,11 @@ class Tables:
                 vars(tables)[name] = vars(self)[name]
         return tables
 
+    def knowing(self, layout: Layout) -> "Tables":
+        """The same tables, spared working out their layout."""
+        vars(self)["layout"] = layout
+        return self
+
     def _grouped(self, table: pl.DataFrame, owner: str, index: str = "index") -> Groups:
         return Groups.by_index(ints(table, owner), ints(table, index), len(self.frame(REFERENCES[owner])))
 

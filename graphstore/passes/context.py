@@ -12,10 +12,12 @@ from graphstore import queries
 from graphstore.cypher.tokens import Cypher
 from graphstore.engine.graph import Graph
 from graphstore.engine.needs import Needs, needs_of
-from graphstore.ir.arrays import Ints, ints, inverse, mask_of, where
+from graphstore.ir.arrays import NONE, Ints, ints, inverse, mask_of, where
 from graphstore.kernels.nesting import nesting_depths
 from graphstore.reports import Match
 from graphstore.steps import Editor
+
+_DEPENDENCIES = "general/dependencies"
 
 
 class Context(Editor):
@@ -26,6 +28,7 @@ class Context(Editor):
         self.matches: list[Match] = []
         """For the report to list."""
         self._graph = graph
+        self._narrowed_to: tuple[str, ...] = ()
         self._expected = Needs()
 
     def expect(self, *names: str | Cypher) -> None:
@@ -33,9 +36,24 @@ class Context(Editor):
         needs = reduce(or_, (needs_of(_cypher(name)) for name in names))
         self._expected = Needs(frozenset(), needs.properties, needs.attribute_names)
 
+    def narrow(self, *op_names: str) -> None:
+        """From here on, queries see only the ops of these names. That is much less to load.
+
+        Their patterns must give each edge a direction.
+        """
+        self._graph.close()
+        self._narrowed_to = op_names
+        self._graph = Graph(self.tables, self.tables.named(*op_names) & self.tables.layout.live)
+
+    def close(self) -> None:
+        if self._narrowed_to:
+            self._graph.close()
+
     def query(self, name: str | Cypher, **parameters: Any) -> pl.DataFrame:
         """Runs a query from the `queries` folder, or any other, on the IR as the steps so far have left it."""
         cypher = _cypher(name)
+        if self._narrowed_to and self._graph.tables is not self.tables:
+            self.narrow(*self._narrowed_to)
         self._graph.follow(self.tables)
         return self._graph.query(cypher, parameters, self._expected).frame()
 
@@ -48,11 +66,16 @@ class Context(Editor):
 
     def dependencies(self, ops: Ints) -> tuple[Ints, Ints]:
         """The DEPENDS_ON edges among the ops, as users and producers, each numbered by its place in `ops`."""
-        self._graph.close()
-        with closing(Graph(self.tables, mask_of(ops, len(self.tables.ops)))) as graph:
-            edges = graph.query(queries.named("general/dependencies"), {}).frame()
+        if self._narrowed_to:
+            edges = self.query(_DEPENDENCIES)
+        else:
+            self._graph.close()
+            with closing(Graph(self.tables, mask_of(ops, len(self.tables.ops)))) as graph:
+                edges = graph.query(queries.named(_DEPENDENCIES), {}).frame()
         places = inverse(ops, len(self.tables.ops))
-        return places[ints(edges, "user")], places[ints(edges, "producer")]
+        users, producers = places[ints(edges, "user")], places[ints(edges, "producer")]
+        among = (users != NONE) & (producers != NONE)
+        return users[among], producers[among]
 
     def has(self, *op_names: str) -> bool:
         """Whether the pass runs on any op of these names. It costs no query."""

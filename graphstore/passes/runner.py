@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import closing
 
 from graphstore.engine.graph import Graph
 from graphstore.errors import Error
@@ -24,7 +25,8 @@ def run_pipeline(tables: Tables, stages: Sequence[Stage]) -> tuple[Tables, list[
             with stage(transform.title):
                 context = Context(graph, _anchors(tables, path))
                 if len(context.anchors) and (not transform.triggers or context.has(*transform.triggers)):
-                    transform.run(context)
+                    with closing(context):
+                        transform.run(context)
                 if context.changes:
                     graph.close()
                     tables = _checked(context, transform.title)

@@ -6,6 +6,7 @@ import polars as pl
 from graphstore import steps
 from graphstore.derived.calls import FUNCTION
 from graphstore.derived.forwarding import forwards
+from graphstore.facts import facts_of, registered_ops
 from graphstore.ir.arrays import NONE, Ints, Mask, ints, mask_of, spans, where
 from graphstore.passes import Context
 from graphstore.steps.editor import Ids
@@ -13,6 +14,7 @@ from graphstore.syntax.canonical import CONTROL
 
 GRAPH = "tf_executor.graph"
 ISLAND = "tf_executor.island"
+NODES = tuple(op for op in registered_ops() if op.startswith("tf_executor.") and GRAPH in facts_of(op).parents)
 
 
 def nodes_of(ir: Context, graphs: pl.DataFrame) -> pl.DataFrame:

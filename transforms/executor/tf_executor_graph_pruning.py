@@ -8,7 +8,7 @@ from graphstore.facts import ops_with_effect
 from graphstore.ir.arrays import NONE, Ints, ints, inverse, where
 from graphstore.kernels.reachability import reachable
 from graphstore.passes import Context, Pass, option
-from graphstore.transforms.executor._graphs import GRAPH
+from graphstore.transforms.executor._graphs import GRAPH, NODES
 
 
 @dataclass(frozen=True)
@@ -30,11 +30,12 @@ class GraphPruning(Pass):
     ops_to_preserve: tuple[str, ...] = option((), "More ops whose islands stay.")
 
     def run(self, ir: Context) -> None:
+        names = sorted({*ops_with_effect("Write:MustExecute"), *self.ops_to_preserve})
+        ir.narrow("func.func", *NODES, *names)
         ir.expect("executor/mains-without-fetches", "executor/graph-nodes")
         exempt = ints(ir.query("executor/mains-without-fetches").filter(pl.col("op").is_in(ir.anchors)), "op")
         nodes = ir.find("executor/graph-nodes")
         nodes = nodes.filter(~ir.tables.layout.within(exempt)[ints(nodes, "op")])
-        names = sorted({*ops_with_effect("Write:MustExecute"), *self.ops_to_preserve})
         preserved = ints(ir.query("general/ops-named", names=names), "op") if ir.has(*names) else exempt[:0]
         for graphs in ir.innermost_first(nodes.filter("is_fetch").select(op="graph")):
             _prune(ir, nodes.filter(pl.col("graph").is_in(graphs["op"].implode())), preserved)

@@ -8,7 +8,7 @@ from graphstore.ir.arrays import ints
 from graphstore.kernels.coarsening import coarsen
 from graphstore.passes import Context, Pass
 from graphstore.syntax.canonical import CONTROL
-from graphstore.transforms.executor._graphs import GRAPH, absorb, new_holders, new_islands, nodes_of
+from graphstore.transforms.executor._graphs import GRAPH, NODES, absorb, new_holders, new_islands, nodes_of
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class IslandCoarsening(Pass):
     triggers = (GRAPH,)
 
     def run(self, ir: Context) -> None:
+        ir.narrow(GRAPH, *NODES)
         for graphs in ir.innermost_first(ir.find("general/ops-named", names=[GRAPH])):
             _gather_fetches(ir, ir.terminators(graphs["op"]))
             nodes = nodes_of(ir, graphs)
