@@ -1,8 +1,9 @@
-"""Rewrites what follows the mark in graph.md and passes.md, from the schema and the passes' own help."""
+"""Rewrites what follows the mark in graph.md, passes.md and queries.md, from the schema, help and headers."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
+from graphstore import queries
 from graphstore.engine.schema import EDGES, NODES
 from graphstore.passes.catalogue import pass_named, pass_names
 
@@ -28,8 +29,16 @@ def _passes() -> Iterator[str]:
             yield from (f"- `{setting}`: {help}" for setting, help in options.items())
 
 
+def _queries() -> Iterator[str]:
+    yield "\n| query | finds | parameters |\n|---|---|---|"
+    for name in queries.pack():
+        settings = ", ".join(f"`{setting}`" for setting in queries.settings(name))
+        yield f"| `{name}` | {queries.description(name)} | {settings} |"
+
+
 def pages() -> dict[Path, str]:
     generated = {Path(__file__).with_name("graph.md"): _schema(), Path(__file__).with_name("passes.md"): _passes()}
+    generated[Path(__file__).with_name("queries.md")] = _queries()
     return {
         path: path.read_text("utf-8").partition(MARK)[0] + MARK + "\n".join(lines) + "\n"
         for path, lines in generated.items()

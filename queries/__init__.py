@@ -9,11 +9,32 @@ from pathlib import Path
 from graphstore.cypher.tokens import Cypher
 
 _FOLDER = Path(__file__).parent
+_SETTING = "param: "
 
 
 @cache
 def names() -> list[str]:
     return sorted(file.relative_to(_FOLDER).with_suffix("").as_posix() for file in _FOLDER.rglob("*.cypher"))
+
+
+def pack() -> list[str]:
+    """The names of those that are for people."""
+    return [name for name in names() if "/" not in name]
+
+
+def description(name: str) -> str:
+    """What its header says that it finds."""
+    return " ".join(line for line in _header(name) if not line.startswith(_SETTING))
+
+
+def settings(name: str) -> list[str]:
+    """Its parameters with their defaults, as `name=value`."""
+    return [line.removeprefix(_SETTING).replace(" = ", "=") for line in _header(name) if line.startswith(_SETTING)]
+
+
+def _header(name: str) -> list[str]:
+    query = named(name)
+    return [line.removeprefix("// ") for line in query.text[: query[0].start].splitlines()]
 
 
 @cache

@@ -1,10 +1,14 @@
 """The commands that describe graphstore itself."""
 
+import difflib
+
 import click
 
+from graphstore import queries
 from graphstore.cli.options import format_option
 from graphstore.cli.output import write_rows
 from graphstore.engine.schema import EDGES, NODES
+from graphstore.errors import Error
 
 
 @click.command()
@@ -25,6 +29,22 @@ def passes(name: str | None, format: str | None) -> None:
         click.echo(f"\n  {setting}\n      {help}")
 
 
+@click.command("queries")
+@click.argument("name", required=False)
+@format_option
+def queries_(name: str | None, format: str | None) -> None:
+    """List the named queries, or print one to adapt."""
+    if name is None:
+        rows = [(name, " ".join(queries.settings(name)), queries.description(name)) for name in queries.pack()]
+        write_rows(("query", "parameters", "finds"), rows, format or "table")
+    elif name in queries.names():
+        click.echo(queries.named(name).text, nl=False)
+    else:
+        close = difflib.get_close_matches(name, queries.pack(), 1)
+        hint = f"did you mean {close[0]}?" if close else "`graphstore queries` lists them"
+        raise Error(f"there is no named query '{name}'; {hint}")
+
+
 @click.command()
 @format_option
 def schema(format: str | None) -> None:
@@ -39,4 +59,4 @@ def schema(format: str | None) -> None:
     write_rows(("pattern", "property", "type", "meaning"), rows, format or "table")
 
 
-COMMANDS = [passes, schema]
+COMMANDS = [passes, queries_, schema]
