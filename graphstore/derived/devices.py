@@ -46,6 +46,10 @@ def completed_device(name: str, defaults: str) -> str | None:
         return None
     if not name:
         return defaults
-    device = Device._make(default if part is None else part for part, default in zip(own, other, strict=True))
+    parts = (default if part is None else part for part, default in zip(own, other, strict=True))
+    return device_name(Device._make(parts))
+
+
+def device_name(device: Device) -> str:
     place = "".join(f"/{key}:{part}" for key, part in zip(Device._fields[:3], device, strict=False) if part is not None)
     return place + (f"/device:{device.type}:{'*' if device.id is None else device.id}" if device.type else "")

@@ -1,0 +1,55 @@
+"""Working out in Python what follows from an op's attributes: once for each distinct case, not for each op."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import polars as pl
+
+from graphstore.derived.attributes import decode
+from graphstore.ir.arrays import Ints
+from graphstore.ir.tables import Tables
+from graphstore.syntax import canonical
+
+T = TypeVar("T")
+
+
+class UnfitError(Exception):
+    """Its text continues a sentence that starts with the name of the op at fault."""
+
+
+def each_case(tables: Tables, rows: pl.DataFrame, function: Callable[..., T], *columns: str) -> list[T]:
+    """For each row, `function` of these columns' cells. An `UnfitError` becomes an error at the row's `op`."""
+    known: dict[tuple[Any, ...], T] = {}
+    cases = rows.select(columns).rows()
+    for op, case in zip(rows["op"].to_list(), cases, strict=True):
+        if case not in known:
+            try:
+                known[case] = function(*case)
+            except UnfitError as unfit:
+                raise tables.error(op, str(unfit)) from None
+    return [known[case] for case in cases]
+
+
+def attribute_texts(tables: Tables, ops: Ints, name: str) -> pl.Series:
+    """By op: the text of its attribute, or null."""
+    wanted = pl.DataFrame({"op": ops}, {"op": pl.Int32})
+    return wanted.join(tables.attribute(name), on="op", how="left", maintain_order="left")["value"].cast(pl.String)
+
+
+def string_in(attribute: str | None) -> bytes | None:
+    """None unless it is a string. Likewise the next two."""
+    return canonical.string_bytes(attribute[: attribute.rindex('"') + 1]) if attribute and attribute[0] == '"' else None
+
+
+def integer_in(attribute: str | None) -> int | None:
+    return None if attribute is None or attribute.startswith("dense") else decode(attribute).integer
+
+
+def items_in(attribute: str | None) -> list[str] | None:
+    return canonical.elements(attribute) if attribute and attribute[0] == "[" else None
+
+
+def required(value: T | None, name: str, kind: str) -> T:
+    if value is None:
+        raise UnfitError(f"needs {kind} as its attribute {name}")
+    return value

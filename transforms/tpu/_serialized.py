@@ -1,0 +1,73 @@
+"""Functions printed as a module of their own, as TPU ops hold them in a string attribute.
+
+The text is fingerprinted and compared, so it is MLIR's to the byte: its numbering, and no locations or aliases.
+"""
+
+import numpy as np
+import polars as pl
+
+from graphstore import steps
+from graphstore.derived.symbols import references
+from graphstore.ir.arrays import NONE, codes, ints, mask_of, where
+from graphstore.ir.combine import compact, select
+from graphstore.ir.tables import TEXT, Tables, rows
+from graphstore.steps.editor import with_cells
+from graphstore.syntax.printer import print_programs
+from graphstore.transforms.tpu._numbering import numbered
+
+_CHECK_THEIR_SYMBOLS = (
+    *("func.call", "func.constant", "tf.BatchFunction", "tf.Case", "tf.If", "tf.LegacyCall", "tf.PartitionedCall"),
+    *("tf.StatefulPartitionedCall", "tf.TPUPartitionedCall", "tf.While", "tf.XlaCallModule", "tf_device.cluster_func"),
+)
+
+
+def serialized_modules(tables: Tables, functions: pl.DataFrame, modules: pl.DataFrame | None = None) -> list[bytes]:
+    """The text of each module, with a copy of each function (`op`) in its `module`, in the order of the rows.
+
+    Modules are numbered from 0. Any other column of `functions`, and each column of `modules`, is an attribute to
+    set, as MLIR text; a null removes it. The tables needn't be compact or valid outside these functions, and don't
+    change. `steps.quote` makes an attribute of a text.
+    """
+    if not len(functions):
+        return []
+    programs = _without_locations(_as_programs(tables, functions, modules))
+    # MLIR prints a module that doesn't verify in generic form, and a call to a function left behind makes it so.
+    checked = programs.named(*_CHECK_THEIR_SYMBOLS)[ints(programs.attributes, "op")]
+    dangling = references(programs, programs.attributes.filter(checked & programs.attributes["property"].to_numpy()))
+    broken = programs.layout.program[ints(dangling.filter(pl.col("target") == NONE), "op")]
+    texts: dict[int, bytes] = {}
+    for generic in (False, True):
+        if chosen := where(mask_of(broken, len(programs.programs)) == generic).tolist():
+            named = numbered(select(programs, chosen), generic=generic)
+            texts |= zip(chosen, print_programs(named, generic=generic), strict=True)
+    return [texts[module] for module in range(len(texts))]
+
+
+def _as_programs(tables: Tables, functions: pl.DataFrame, modules: pl.DataFrame | None) -> Tables:
+    scratch, module = steps.Editor(tables), ints(functions, "module")
+    anywhere = pl.DataFrame({"anchor": np.full(module.max() + 1, functions.item(0, "op"))})
+    roots = ints(steps.insert(scratch, "builtin.module {\n}", anywhere), "op")
+    places = functions.select("op", block=scratch.tables.entry_block(roots)[module], copy=np.arange(len(module)))
+    copies = steps.clone(scratch, places).ops.unique("copy", keep="first").sort("copy")["clone"]
+    _set_columns(scratch, functions.drop("module").with_columns(op=copies))
+    if modules is not None:
+        _set_columns(scratch, modules.with_columns(op=roots))
+    programs = rows("programs", name="module", source="<module>", checksum=0, root=roots)
+    ops = with_cells(scratch.tables.ops, roots, block=NONE)
+    return compact(scratch.tables.replace(programs=programs, ops=ops, definitions=tables.definitions.clear()))
+
+
+def _set_columns(editor: steps.Editor, ops: pl.DataFrame) -> None:
+    if ops.width > 1:
+        attributes = ops.with_columns(pl.exclude("op").cast(pl.String)).unpivot(index="op", variable_name="name")
+        steps.set_attributes(editor, attributes.drop_nulls("value"))
+        steps.remove_attributes(editor, attributes.filter(pl.col("value").is_null()))
+
+
+def _without_locations(tables: Tables) -> Tables:
+    """An island prints as one line only if its ops are from one place, so lines stand in for the locations."""
+    location, nowhere = codes(tables.ops["location"]), pl.lit(None, TEXT)
+    line = pl.Series(np.where(location == NONE, ints(tables.ops, "line"), -1 - location), dtype=pl.Int32)
+    return tables.replace(
+        ops=tables.ops.with_columns(location=nowhere, line=line), values=tables.values.with_columns(location=nowhere)
+    )
