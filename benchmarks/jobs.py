@@ -28,6 +28,12 @@ _ON_ONE_ISLAND = ("tf-executor-break-up-islands", "tf-executor-split-into-island
 _ON_FUNCTIONAL_FORM = ("tf-functional-to-executor-conversion", "tf-dialect-to-executor-v1", "tf-dialect-to-executor-v2")
 
 
+def _flag_of(template: Path) -> str:
+    """A template is named PASS.mlir or PASS.SHAPE.mlir, and may open with `// flag: PASS=OPTIONS`."""
+    first = template.read_text().partition("\n")[0]
+    return first.removeprefix("// flag: ") if first.startswith("// flag: ") else template.name.partition(".")[0]
+
+
 def jobs(inputs: Inputs, mlir_opt: str) -> dict[str, Job]:
     def opt(flag: str, source: Callable[[], Path], *peers_flags: str) -> Job:
         def commands() -> tuple[Command, Command]:
@@ -72,8 +78,9 @@ def jobs(inputs: Inputs, mlir_opt: str) -> dict[str, Job]:
         sources |= dict.fromkeys(_ON_ONE_ISLAND, partial(one_island, size))
         sources |= dict.fromkeys(_ON_FUNCTIONAL_FORM, partial(functional_form, size))
         sources |= dict.fromkeys(("cse", "inline"), partial(stablehlo, size))
-        sources |= {path.stem: partial(inputs.repeated, path, 200_000 * size) for path in sorted(TEMPLATES.iterdir())}
         found |= {f"{flag}, {label}": opt(flag, source) for flag, source in sources.items()}
+        for path in sorted(TEMPLATES.iterdir()):
+            found[f"{path.stem}, {label}"] = opt(_flag_of(path), partial(inputs.repeated, path, 200_000 * size))
         shuffled = partial(inputs.shuffled, 200_000 * size)
         found |= {
             f"topological-sort, {label}": opt("topological-sort", shuffled, "--allow-unregistered-dialect"),

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from graphstore.batch.job import Job
 from graphstore.batch.workers import Cluster, Outcomes, Processes
-from graphstore.engine.database import cores
 from graphstore.errors import Error
 from graphstore.files import write_chunks
 from graphstore.inputs.files import source_of
+from graphstore.machine import cores
 from graphstore.progress import stage
 from graphstore.sources import COMPRESSIONS, Source
 

@@ -44,6 +44,8 @@ def main() -> None:
     gc.set_threshold(1_000_000)
     # With huge pages, Polars' allocator takes far fewer page faults. It reads this when it is imported.
     os.environ.setdefault("POLARS_THP", "1")
+    # Nothing here multiplies matrices, and NumPy's idle threads would spin while the rest is imported.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         commands(prog_name="graphstore")
     finally:

@@ -10,6 +10,7 @@ from graphstore.derived.symbols import references
 from graphstore.facts import Trait, facts_of, ops_with, registered_ops
 from graphstore.ir.arrays import NONE, Ints, Mask, each_distinct, full, ints, mask_of, offsets, where
 from graphstore.ir.tables import Tables
+from graphstore.kernels.reachability import reachable
 
 
 class Effect(IntFlag):
@@ -78,8 +79,6 @@ def effects(tables: Tables, *, through_calls: bool = False) -> Ints:
     givers, takers = np.concatenate([inner, targets]), np.concatenate([layout.parent[inner], users])
     for effect in Effect:
         if len(origins := givers[own[givers] & effect != 0]):
-            from graphstore.kernels.reachability import reachable  # Many programs have no use for SciPy's import.
-
             flags[reachable(len(own), givers, takers, origins)] |= effect
     if through_calls:
         flags[has_body] = Effect.WRITE

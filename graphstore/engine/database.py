@@ -2,8 +2,6 @@
 
 import importlib.util  # noqa: F401 - without it, Kùzu can fail to copy from Arrow
 import math
-import os
-import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import kuzu
 
+from graphstore import machine
 from graphstore.cypher.paths import MOST_HOPS
 from graphstore.engine.schema import EDGES, NODES
 from graphstore.errors import Error
@@ -62,15 +61,25 @@ class Result:
 class Database:
     """In memory, unless a path is given."""
 
-    def __init__(self, path: Path | None = None, *, read_only: bool = False, forward_only: bool = False) -> None:
-        """Edges that are stored `forward_only` load faster, but a query must give each one's direction."""
+    def __init__(
+        self,
+        path: Path | None = None,
+        *,
+        read_only: bool = False,
+        forward_only: bool = False,
+        most_memory: int | None = None,
+    ) -> None:
+        """Edges that are stored `forward_only` load faster, but a query must give each one's direction.
+
+        Opening takes 2 ms for each gigabyte that the database may use, which `most_memory` limits.
+        """
         self._edge_options = "WITH (storage_direction = 'fwd')" if forward_only else ""
         try:
-            self._database = kuzu.Database(path, read_only=read_only, **_address_space())
+            self._database = kuzu.Database(path, read_only=read_only, **_sizes(most_memory))
         except RuntimeError as error:
             raise KuzuError(str(error)) from None
         self._busy = threading.Lock()
-        self._connection = kuzu.Connection(self._database, num_threads=cores())
+        self._connection = kuzu.Connection(self._database, num_threads=machine.cores())
         self._connection.execute(f"CALL var_length_extend_max_depth = {MOST_HOPS}")
 
     def close(self) -> None:
@@ -138,17 +147,9 @@ def _declarations(types: Mapping[str, str]) -> list[str]:
     return [f"`{name}` {type}" for name, type in types.items()]
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _address_space() -> dict[str, Any]:
-    """What Kùzu may map for one database. Its default of 8 TB allows a process only a few, and `ulimit -v` none."""
-    if sys.platform != "win32":
-        import resource
-
-        limit, _ = resource.getrlimit(resource.RLIMIT_AS)
-        if limit != resource.RLIM_INFINITY:
-            share = 1 << (limit // 8).bit_length() - 1
-            return {"max_db_size": share, "buffer_pool_size": share}
-    return {"max_db_size": 1 << 37}
+def _sizes(most_memory: int | None) -> dict[str, Any]:
+    """Left to itself, Kùzu maps 8 TB for each database, and takes four fifths of the host's memory as its own."""
+    space, memory = machine.address_space(), machine.memory()
+    mapped = 1 << (space // 8).bit_length() - 1 if space else 1 << 37
+    pools = [pool for pool in (most_memory, memory and memory * 3 // 4, space and mapped) if pool]
+    return {"max_db_size": mapped, "buffer_pool_size": min(pools, default=0)}

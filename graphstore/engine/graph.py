@@ -17,6 +17,11 @@ from graphstore.progress import stage
 from graphstore.threads import mapped_ahead
 
 
+def linear_memory(tables: Tables) -> int:
+    """Bytes that are ample to load the tables, and to run any query whose cost is linear in them."""
+    return (4 << 30) + 1024 * sum(len(table) for table in (tables.ops, tables.uses, tables.attributes))
+
+
 def load(database: Database, views: Views, needs: Needs, present: Iterable[str] = ()) -> None:
     """Adds the tables that are needed and not yet present."""
 
@@ -41,6 +46,7 @@ class Graph:
         self._ops = ops
         self._database: Database | None = None
         self._loaded = Needs()
+        self._only_vetted = True
 
     def follow(self, tables: Tables) -> None:
         """Makes this the graph of other tables."""
@@ -52,6 +58,9 @@ class Graph:
         self, query: Cypher, parameters: Mapping[str, Any], also: Needs | None = None, timeout: float | None = None
     ) -> Result:
         """The result is valid until the next query. What is loaded for it meets the needs in `also` too."""
+        if self._only_vetted and not query.vetted:
+            self.close()
+            self._only_vetted = False
         return run_query(lambda: self.database(needs_of(query) | (also or Needs())), query, parameters, timeout)
 
     def database(self, needs: Needs) -> Database:
@@ -60,7 +69,7 @@ class Graph:
         if narrower or ("Attr" in loaded.tables and loaded.attribute_names != wanted.attribute_names):
             self.close()
             wanted = Needs(needs.tables, wanted.properties, wanted.attribute_names)
-        database, present = self._database or Database(forward_only=self._ops is not None), self._loaded.tables
+        database, present = self._database or self._new_database(), self._loaded.tables
         # Until the load is through, the database is in no state to be used again.
         self._database, self._loaded = None, Needs()
         load(
@@ -71,6 +80,10 @@ class Graph:
         )
         self._database, self._loaded = database, wanted
         return database
+
+    def _new_database(self) -> Database:
+        most_memory = linear_memory(self.tables) if self._only_vetted else None
+        return Database(forward_only=self._ops is not None, most_memory=most_memory)
 
     def close(self) -> None:
         if self._database:

@@ -253,7 +253,7 @@ class Views:
 
     @cached_property
     def _effect_graph(self) -> "EffectGraph":
-        from graphstore.derived.effect_graph import EffectGraph  # Most queries have no use for SciPy's import.
+        from graphstore.derived.effect_graph import EffectGraph  # Most queries have no use for it.
 
         return EffectGraph(self._tables)
 

@@ -1,12 +1,21 @@
-import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
+from itertools import chain
 
-from graphstore.ir.arrays import Ints
+import numpy as np
+import rustworkx
+
+from graphstore.ir.arrays import Ints, arange, full
 
 
 def strong_components(count: int, sources: Ints, targets: Ints) -> Ints:
     """For each node, a number from 0 that it shares with just the nodes that are on a cycle with it."""
-    graph = csr_array((np.ones(len(sources)), (sources, targets)), shape=(count, count))
-    components: Ints = connected_components(graph, connection="strong")[1]
+    groups = rustworkx.strongly_connected_components(digraph(count, sources, targets))
+    components = full(count)
+    components[list(chain.from_iterable(groups))] = np.repeat(arange(len(groups)), list(map(len, groups)))
     return components
+
+
+def digraph(count: int, sources: Ints, targets: Ints) -> "rustworkx.PyDiGraph[None, None]":
+    graph: rustworkx.PyDiGraph[None, None] = rustworkx.PyDiGraph()
+    graph.add_nodes_from([None] * count)
+    graph.extend_from_edge_list(list(zip(sources.tolist(), targets.tolist(), strict=True)))
+    return graph

@@ -4,6 +4,7 @@ import numpy as np
 import rustworkx
 
 from graphstore.ir.arrays import NONE, Ints, Mask, climb, full
+from graphstore.kernels.components import digraph
 
 
 @dataclass(frozen=True)
@@ -15,10 +16,7 @@ class Dominators:
 
     @classmethod
     def of(cls, count: int, sources: Ints, targets: Ints, entries: Ints) -> "Dominators":
-        graph: rustworkx.PyDiGraph[None, None] = rustworkx.PyDiGraph()
-        graph.add_nodes_from([None] * (count + 1))
-        graph.extend_from_edge_list([(count, entry) for entry in entries.tolist()])
-        graph.extend_from_edge_list(list(zip(sources.tolist(), targets.tolist(), strict=True)))
+        graph = digraph(count + 1, np.append(full(len(entries), count), sources), np.append(entries, targets))
         immediate = rustworkx.immediate_dominators(graph, count)
         parent, depth = full(count + 1), full(count + 1)
         parent[list(immediate)] = list(immediate.values())

@@ -1,16 +1,17 @@
-import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import breadth_first_order
 
-from graphstore.ir.arrays import Ints, Mask, full, mask_of
+from graphstore.ir.arrays import Groups, Ints, Mask, mask_of, where
 
 
 def reachable(count: int, sources: Ints, targets: Ints, roots: Ints) -> Mask:
     """For each of `count` nodes, whether edges lead to it from a root. A root reaches itself."""
-    # One more node, with an edge to every root, makes it a single search.
-    ends = (
-        np.concatenate([sources, full(len(roots), count)], dtype=np.int32),
-        np.concatenate([targets, roots], dtype=np.int32),
-    )
-    graph = csr_array((np.ones(len(ends[0])), ends), shape=(count + 1, count + 1))
-    return mask_of(breadth_first_order(graph, count, return_predecessors=False), count + 1)[:count]
+    # Up to a million edges, importing SciPy or building a rustworkx graph takes longer than this search.
+    edges = Groups.by_row(sources, count)
+    reached = mask_of(roots, count)
+    starts, ends, seen = edges.starts.data, targets[edges.rows].data, reached.data
+    queue = where(reached & (edges.counts > 0)).tolist()
+    for node in queue:
+        for target in ends[starts[node] : starts[node + 1]]:
+            if not seen[target]:
+                seen[target] = True
+                queue.append(target)
+    return reached

@@ -23,8 +23,13 @@ from graphstore.ir.arrays import (
 from graphstore.ir.tables import TEXT, Tables, rows
 from graphstore.steps.editor import Editor, Ids, appended, with_cells
 from graphstore.syntax import canonical
+from graphstore.syntax.holes import BARE_ID
 from graphstore.syntax.parser import parse_attribute
 from graphstore.syntax.scanner import ParseError
+
+_NAME = f"(?:{canonical.PLAIN_STRING}|@{BARE_ID})"
+_PLAIN = rf"^(?:{_NAME}|\[{_NAME}(?:, {_NAME})*\]|[1-9][0-9]{{0,8}} : i(?:32|64))$"
+"""Names and numbers, of which a pass may set millions that all differ. These need no respelling."""
 
 
 def set_attributes(editor: Editor, attributes: pl.DataFrame, *, overwrite: bool = True) -> None:
@@ -91,13 +96,14 @@ def rename(editor: Editor, ops: pl.DataFrame) -> None:
 def respelled(tables: Tables, ops: Ints, texts: pl.Series) -> pl.Series:
     """Types or attributes meant for these ops, in the spelling that the tables hold."""
     ids, unique = distinct(texts)
-    parsed = []
-    for text, op in zip(unique, ops[firsts(ids)], strict=True):
+    unique = unique.fill_null("")
+    doubtful, parsed = unique.str.contains(_PLAIN).not_().arg_true(), []
+    for text, op in zip(unique.gather(doubtful), ops[firsts(ids)[doubtful]], strict=True):
         try:
-            parsed.append(parse_attribute(text or ""))
+            parsed.append(parse_attribute(text))
         except ParseError as error:
-            raise tables.error(op, f"can't be given {(text or '')[:80]!r}: {error.message}") from None
-    return pl.Series(parsed, dtype=TEXT).gather(ids)
+            raise tables.error(op, f"can't be given {text[:80]!r}: {error.message}") from None
+    return unique.scatter(doubtful, parsed).cast(TEXT).gather(ids)
 
 
 def _keys(names: pl.Series) -> pl.Series:
