@@ -1,4 +1,3 @@
-
 from graphstore.ir.arrays import Groups, Ints, Mask, mask_of, where
 
 

@@ -12,6 +12,7 @@ from graphstore.steps.attributes import remove_attributes, rename, set_attribute
 from graphstore.steps.captures import captured_uses, captures, isolate, redirect, regions_of
 from graphstore.steps.copying import clone, insert
 from graphstore.steps.editor import Editor
+from graphstore.steps.inheriting import copy_attributes
 from graphstore.steps.inlining import inline_calls
 from graphstore.steps.operands import append_operands, erase_operands, replace_uses, set_operands
 from graphstore.steps.outlining import outline, outline_ops
@@ -29,6 +30,7 @@ __all__ = [
     "captured_uses",
     "captures",
     "clone",
+    "copy_attributes",
     "erase",
     "erase_operands",
     "erase_regions",

@@ -1,0 +1,49 @@
+from dataclasses import dataclass
+
+import polars as pl
+
+from graphstore import steps
+from graphstore.ir.arrays import ints
+from graphstore.kernels.clustering import device_clusters, last_members
+from graphstore.passes import Context, Pass
+from graphstore.transforms.clusters._gathering import Blocks
+from graphstore.transforms.clusters._scope import in_own_functions
+
+_LAUNCH = '"tf_device.launch"() <{device = $device}> ({ "tf_device.return"() : () -> () }) : () -> ()'
+
+
+@dataclass(frozen=True)
+class DeviceClusterFormation(Pass):
+    """Gathers the ops of one device into launches, in the bodies of functions and of islands.
+
+        %0 = "tf.Sin"(%x) {device = "GPU:0"}        %1 = "tf_device.launch"() <{device = "GPU:0"}> ({
+        %1 = "tf.Cos"(%0) {device = "GPU:0"}   ->     %0 = "tf.Sin"(%x)
+                                                      %2 = "tf.Cos"(%0)
+                                                      tf_device.return %2
+                                                    })
+
+    An op joins its device's latest launch, unless it needs that launch's results by way of other ops, or must wait
+    for the side effects of an op after it. A launch stands where its last op did. As in TensorFlow, only the ops
+    that use its results are moved behind it: one that just follows its side effects is not.
+
+    TensorFlow orders independent launches by a hash of their devices. Here they keep the order of their last ops.
+    """
+
+    name = "tf-device-cluster-formation"
+    anchor = "builtin.module"
+
+    def run(self, ir: Context) -> None:
+        members = ir.find("clusters/placed-ops")
+        functions = ir.tables.named("func.func")[ints(members, "holder")]
+        own = in_own_functions(ir)
+        nested = functions & own[ir.tables.layout.parent[ints(members, "holder")]]
+        members = members.filter(own[ints(members, "op")] & ~nested)
+        if not len(members):
+            return
+        if len(launches := members.filter(ir.tables.named("tf_device.launch")[ints(members, "op")])):
+            raise ir.tables.error(launches.item(0, "op"), "can't give up its device to another launch")
+        blocks = Blocks(ir, members["block"])
+        devices = blocks.numbers(members, "block", "device")
+        leader = last_members(device_clusters(devices, blocks.operands, blocks.dependencies, blocks.control))
+        blocks.gather(members, leader, blocks.dependencies, _LAUNCH)
+        steps.remove_attributes(ir, members.select("op", name=pl.lit("device")))
