@@ -1,33 +1,80 @@
-"""The graph's tables as files."""
+"""The graph's tables as frames and as files."""
 
-from collections.abc import Mapping
+import difflib
+import re
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from functools import cache, partial
 from pathlib import Path
 
 import polars as pl
 
+from graphstore.engine.schema import EDGES, NODES
+from graphstore.engine.views import Views
 from graphstore.errors import Error
 from graphstore.files import replacing
+from graphstore.formats import FORMULA_STARTS, TABLE_FORMATS
+from graphstore.ir.tables import Tables
 from graphstore.progress import stage
+from graphstore.threads import mapped_ahead
+
+LABELS = (*NODES, *EDGES)
+
+_FORMULA = f"^([{re.escape(''.join(FORMULA_STARTS))}])"
 
 
-def export_tables(tables: Mapping[str, pl.DataFrame], folder: Path) -> list[Path]:
+def lazy_tables(tables: Tables) -> dict[str, pl.LazyFrame]:
+    views = Views(tables)
+    return {label: pl.defer(partial(_table, views, label), schema=_schemas()[label]) for label in LABELS}
+
+
+@cache
+def _schemas() -> dict[str, pl.Schema]:
+    return {label: table.schema for label, table in Views(Tables.empty()).everything().items()}
+
+
+def _table(views: Views, label: str) -> pl.DataFrame:
+    return views.nodes(label) if label in NODES else views.edges(label)
+
+
+def export_tables(tables: Callable[[], Tables], labels: Iterable[str], folder: Path, format: str) -> list[Path]:
     """No file takes its place until all are written."""
+    if format not in TABLE_FORMATS:
+        raise Error(f"there is no format '{format}'; choose one of {', '.join(TABLE_FORMATS)}")
+    paths = {_checked(label): folder / f"{label}.{format}" for label in labels}
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise Error(f"can't make the folder {folder}: {error.strerror}") from None
-    paths = [folder / f"{label}.parquet" for label in tables]
     with ExitStack() as drafts:
-        for path, table in zip(paths, tables.values(), strict=True):
+        for path, table in zip(paths.values(), mapped_ahead(partial(_table, Views(tables())), paths), strict=True):
             with stage(f"writing {path.name}"):
-                write_parquet(table, drafts.enter_context(replacing(path)))
-    return paths
+                write_table(table, drafts.enter_context(replacing(path)), format)
+    return list(paths.values())
 
 
-def write_parquet(table: pl.DataFrame, path: Path) -> None:
+def _checked(label: str) -> str:
+    if label not in LABELS:
+        close = difflib.get_close_matches(label, LABELS, 1)
+        hint = f"did you mean {close[0]}?" if close else f"choose among {', '.join(LABELS)}"
+        raise Error(f"there is no table '{label}'; {hint}")
+    return label
+
+
+def write_table(table: pl.DataFrame, path: Path, format: str) -> None:
     try:
         with path.open("wb") as file:
-            table.write_parquet(file)
+            if format == "parquet":
+                table.write_parquet(file)
+            elif format == "arrow":
+                # Not every reader of Arrow knows string views.
+                table.write_ipc(file, compat_level=pl.CompatLevel.oldest())
+            else:
+                _as_cells(table).write_csv(file)
     except pl.exceptions.PolarsError as error:
         raise OSError(str(error)) from None
+
+
+def _as_cells(table: pl.DataFrame) -> pl.DataFrame:
+    lists = pl.col(pl.List(pl.Int64)).cast(pl.List(pl.String)).list.join(", ")
+    return table.with_columns(pl.col(pl.String).str.replace(_FORMULA, "'$1"), ("[" + lists + "]").name.keep())

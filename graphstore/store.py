@@ -14,6 +14,7 @@ from graphstore import queries
 from graphstore.backends import InMemory, OnDisk
 from graphstore.cypher.explain import prefixes
 from graphstore.cypher.tokens import Cypher
+from graphstore.display.api import Presenting
 from graphstore.engine.database import Result
 from graphstore.engine.needs import needs_of
 from graphstore.engine.storefile import is_kuzu_file
@@ -32,7 +33,7 @@ PathLike = str | os.PathLike[str]
 Parameters = Mapping[str, Any] | None
 
 
-class Store:
+class Store(Presenting):
     """A set of MLIR programs and their graph. Made by `read`, `parse` and `open`.
 
     A method that raises `Error` has changed nothing.
@@ -74,7 +75,7 @@ class Store:
 
     def execute(self, query: PathLike, parameters: Parameters = None, *, timeout: float | None = None) -> Result:
         """Like `query`, without importing Polars: has `columns` and `rows()`, until the store is next used."""
-        cypher = _cypher(query)
+        cypher = queries.resolved(query)
         return self._runner(cypher)(cypher, defaults(cypher) | dict(parameters or {}), timeout)
 
     def explain(
@@ -83,7 +84,7 @@ class Store:
         """How many `rows` there are after each `part` of a query: each hop, each condition and each clause."""
         import polars as pl
 
-        cypher = _cypher(query)
+        cypher = queries.resolved(query)
         run, given = self._runner(cypher), defaults(cypher) | dict(parameters or {})
         run(cypher, given, timeout)
         counts = [
@@ -188,18 +189,6 @@ class Store:
         with target.writing():
             target.replace(self._backend.tables())
 
-    def tables(self) -> "dict[str, pl.DataFrame]":
-        """Every node and edge table of the graph, by label, with nulls for what is unknown."""
-        from graphstore.engine.views import Views
-
-        return Views(self._backend.tables()).everything()
-
-    def export(self, folder: PathLike) -> list[Path]:
-        """Writes each of `tables()` as a Parquet file named after it, and returns their paths."""
-        from graphstore.export import export_tables
-
-        return export_tables(self.tables(), Path(folder))
-
 
 def read(*paths: PathLike, name: str | None = None, via: str | None = None, split: bool = False) -> Store:
     """MLIR files, or all those in folders, as a store in memory. `-` is standard input.
@@ -234,14 +223,6 @@ def _read_tables(paths: tuple[PathLike, ...], name: str | None, via: str | None,
     sources = map(source_of, files_in(map(Path, paths)))
     named = (dataclasses.replace(source, program=name or source.program) for source in sources)
     return load_sources(named, via=via, split=split)
-
-
-def _cypher(query: PathLike) -> Cypher:
-    if isinstance(query, str) and query in queries.names():
-        return queries.named(query)
-    if isinstance(query, str) and not (query.endswith(".cypher") and "\n" not in query):
-        return Cypher(query)
-    return Cypher(Source.read(Path(query)).text(), str(query))
 
 
 def _matching(tables: "Tables", glob: str) -> list[int]:

@@ -3,10 +3,12 @@
 Those at the top are for people to run. Those in folders, named `folder/file`, are what passes run.
 """
 
+import os
 from functools import cache
 from pathlib import Path
 
 from graphstore.cypher.tokens import Cypher
+from graphstore.sources import Source
 
 _FOLDER = Path(__file__).parent
 _SETTING = "param: "
@@ -40,3 +42,12 @@ def _header(name: str) -> list[str]:
 @cache
 def named(name: str) -> Cypher:
     return Cypher((_FOLDER / f"{name}.cypher").read_text("utf-8"), f"{name}.cypher", vetted="/" in name)
+
+
+def resolved(query: str | os.PathLike[str]) -> Cypher:
+    """Whichever of Cypher text, a named query and a `.cypher` file it is."""
+    if isinstance(query, str) and query in names():
+        return named(query)
+    if isinstance(query, str) and not (query.endswith(".cypher") and "\n" not in query):
+        return Cypher(query)
+    return Cypher(Source.read(Path(query)).text(), str(query))

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from graphstore.cli import describing, inspecting, opt, storing
+from graphstore.cli import describing, inspecting, opt, presenting, shell, storing
 from graphstore.cli.terminal import showing_progress
 from graphstore.errors import Error
 
@@ -28,7 +28,14 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[opt.opt, *storing.COMMANDS, *inspecting.COMMANDS, *describing.COMMANDS],
+    commands=[
+        opt.opt,
+        *storing.COMMANDS,
+        *inspecting.COMMANDS,
+        shell.shell,
+        *presenting.COMMANDS,
+        *describing.COMMANDS,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="graphstore-ir", prog_name="graphstore")

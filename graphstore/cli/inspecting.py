@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from graphstore.cli.options import (
-    PATH,
     format_option,
     generic_option,
     output_option,
@@ -25,7 +24,7 @@ from graphstore.store import Store
 @click.argument("cypher", metavar="CYPHER|NAME|FILE.cypher")
 @parameters_option
 @format_option
-@output_option("Write to a .parquet, .csv or .json file.")
+@output_option("Write to a .parquet, .arrow, .csv or .json file.")
 @click.option(
     "--timeout", type=click.FloatRange(0, 1e6, min_open=True), metavar="SECONDS", help="Give up after this long."
 )
@@ -79,14 +78,6 @@ def print_(programs: Store, program: str | None, generic: bool, output: Path | N
 
 @click.command()
 @source_argument
-@click.argument("folder", metavar="DIR", type=PATH)
-def export(programs: Store, folder: Path) -> None:
-    """Write each table of the graph as a Parquet file."""
-    tell(f"Wrote {counted(len(programs.export(folder)), 'table')} to {folder}.")
-
-
-@click.command()
-@source_argument
 def verify(programs: Store) -> None:
     """Check that a store or an MLIR file is well formed."""
     if programs.path:
@@ -94,4 +85,4 @@ def verify(programs: Store) -> None:
     tell(f"No fault in {counted(len(programs.programs), 'program')}.")
 
 
-COMMANDS = [query, stats, list_, print_, export, verify]
+COMMANDS = [query, stats, list_, print_, verify]

@@ -44,9 +44,14 @@ def output_option(help: str) -> Callable[[Command], Command]:
 
 
 def _spares_stores(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
-    if path and is_kuzu_file(path):
+    return None if path is None or str(path) == "-" else spared(path)
+
+
+def spared(path: Path) -> Path:
+    """The path of an output, unless a store is there."""
+    if is_kuzu_file(path):
         raise Error(f"{path} is a store, and won't be overwritten")
-    return None if str(path) == "-" else path
+    return path
 
 
 def reading_options(command: Command) -> Command:

@@ -14,11 +14,11 @@ from typing import Any, TextIO
 from graphstore.engine.database import Result
 from graphstore.errors import printable
 from graphstore.files import replacing, write_chunks
+from graphstore.formats import FORMULA_STARTS
 from graphstore.progress import stage
 
 _TABLE_ROWS = 1000
 _CELL_WIDTH = 200
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 Rows = Iterable[Sequence[Any]]
 
@@ -35,11 +35,11 @@ def write_text(chunks: Iterator[bytes | memoryview], output: Path | None) -> Non
 def write_result(result: Result, format: str | None, output: Path | None = None) -> None:
     if output is None:
         write_rows(result.columns, result.rows(), format)
-    elif format is None and output.suffix == ".parquet":
-        from graphstore.export import write_parquet
+    elif format is None and output.suffix in (".parquet", ".arrow"):
+        from graphstore.export import write_table
 
         with replacing(output) as draft:
-            write_parquet(result.frame(), draft)
+            write_table(result.frame(), draft, output.suffix[1:])
     else:
         with replacing(output) as draft, draft.open("w", encoding="utf-8", newline="") as file:
             _WRITERS[format or ("json" if output.suffix == ".json" else "csv")](result.columns, result.rows(), file)
@@ -72,9 +72,8 @@ def _text(cell: Any) -> str:
 
 def _write_csv(columns: Sequence[str], rows: Rows, file: TextIO) -> None:
     def guarded(cell: Any) -> Any:
-        # A spreadsheet would run such text as a formula.
         if isinstance(cell, str):
-            return "'" + cell if cell.startswith(_FORMULA_STARTS) else cell
+            return "'" + cell if cell.startswith(FORMULA_STARTS) else cell
         return cell if type(cell) is int else _text(cell)
 
     csv.writer(file, lineterminator="\n").writerows(map(guarded, row) for row in itertools.chain([columns], rows))

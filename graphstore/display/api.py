@@ -1,0 +1,79 @@
+"""The methods of `Store` that hand its graph to other tools and to people. Each imports what it needs as it runs."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from graphstore import queries
+from graphstore.backends import InMemory, OnDisk
+from graphstore.errors import Error
+from graphstore.formats import MOST_NODES
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from graphstore.display.drawing import Drawing
+
+
+class Presenting(ABC):
+    _backend: InMemory | OnDisk
+
+    @abstractmethod
+    def query(self, query: str | os.PathLike[str], parameters: Mapping[str, Any] | None = None) -> "pl.DataFrame": ...
+
+    def _repr_html_(self) -> str:
+        from graphstore.display.notebook import store_html
+
+        return store_html(self.query, str(self._backend.path or "in memory"))
+
+    def tables(self) -> "dict[str, pl.DataFrame]":
+        """Every node and edge table of the graph, by label, with nulls for what is unknown."""
+        from graphstore.engine.views import Views
+
+        return Views(self._backend.tables()).everything()
+
+    def lazy_tables(self) -> "dict[str, pl.LazyFrame]":
+        """The same as they are now, each built only when a plan that reads it is collected."""
+        from graphstore.export import lazy_tables
+
+        return lazy_tables(self._backend.tables())
+
+    def export(
+        self, folder: str | os.PathLike[str], format: str = "parquet", *, tables: Iterable[str] | None = None
+    ) -> list[Path]:
+        """Writes each table, or those named, as a `parquet`, `arrow` or `csv` file, and returns their paths."""
+        from graphstore.export import LABELS, export_tables
+
+        return export_tables(self._backend.tables, LABELS if tables is None else tables, Path(folder), format)
+
+    def draw(
+        self,
+        ops: "str | os.PathLike[str] | pl.DataFrame | None" = None,
+        parameters: Mapping[str, Any] | None = None,
+        *,
+        program: str | None = None,
+        around: int = 0,
+        cluster: str | None = None,
+        most: int = MOST_NODES,
+        depth: int | None = None,
+        across: bool = False,
+    ) -> "Drawing":
+        """The ops that a query returns, or that a frame such as a slice lists, or all; and those `around` them.
+
+        They are in boxes by `scope` or `region`. More than `most` are folded by scope, as all are given a `depth`.
+        """
+        from graphstore.display.draw import draw
+        from graphstore.selection import ops_in
+
+        chosen = None
+        if isinstance(ops, str | os.PathLike):
+            chosen = ops_in(self.query(ops, parameters), queries.resolved(ops), self.query)
+        elif parameters:
+            raise Error("parameters need a query")
+        elif ops is not None:
+            chosen = ops_in(ops, None, self.query)
+        return draw(
+            self.query, chosen, program=program, around=around, cluster=cluster, most=most, depth=depth, across=across
+        )
