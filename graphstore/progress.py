@@ -16,7 +16,7 @@ def stage(doing: str) -> Iterator[None]:
         yield
     finally:
         _stages.reset(token)
-    _tell()
+        _tell()
 
 
 @contextmanager

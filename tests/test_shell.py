@@ -11,6 +11,7 @@ from support import EXAMPLE
 import graphstore
 from graphstore.cli import commands, prompt
 from graphstore.cli.completion import CypherCompleter
+from graphstore.progress import watched
 
 ENTER, CTRL_C, CTRL_D = "\r", "\x03", "\x04"
 
@@ -76,6 +77,13 @@ def test_a_script_stops_at_its_first_error(text, message):
 def test_a_script_cannot_save_over_a_store(store, tmp_path):
     store.save(tmp_path / "models.kuzu")
     assert "is a store" in script(f"loops\n:save {tmp_path}/models.kuzu").stderr
+
+
+def test_a_failed_query_leaves_no_spinner_over_the_prompt(store):
+    doing = []
+    with watched(doing.append), pytest.raises(graphstore.Error):
+        store.query("MATCH (o:Op) RETURN o.nothing")
+    assert ("querying" in doing, doing[-1]) == (True, "")
 
 
 def test_enter_ends_a_statement_only_when_it_is_complete(typed):
