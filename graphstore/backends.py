@@ -3,13 +3,14 @@
 A query on a file needs neither the tables nor Polars, so those are imported only by what uses them.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from graphstore.cypher.tokens import Cypher
 from graphstore.engine.database import Database, KuzuError, Result
+from graphstore.engine.needs import Needs
 from graphstore.engine.querying import run_query
 from graphstore.engine.storefile import open_database, writer_lock
 from graphstore.errors import Error
@@ -28,6 +29,9 @@ class InMemory:
 
     def query(self, query: Cypher, parameters: Mapping[str, Any], timeout: float | None) -> Result:
         return self._graph.query(query, parameters, timeout=timeout)
+
+    def snapshot(self) -> Callable[[Needs], Database]:
+        return self._graph.database
 
     def tables(self) -> "Tables":
         return self._graph.tables
@@ -75,6 +79,13 @@ class OnDisk:
         if self._is_yet_to_be_made():
             return InMemory(self.tables()).query(query, parameters, timeout)
         return run_query(self._current, query, parameters, timeout)
+
+    def snapshot(self) -> Callable[[Needs], Database]:
+        """For several queries that must all see the same version of the file."""
+        if self._is_yet_to_be_made():
+            return InMemory(self.tables()).snapshot()
+        database = self._current()
+        return lambda _: database
 
     def tables(self) -> "Tables":
         from graphstore.engine.storage import read_tables

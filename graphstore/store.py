@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from graphstore import queries
+from graphstore.analytics.api import Analytics
 from graphstore.backends import InMemory, OnDisk
 from graphstore.cypher.explain import prefixes
 from graphstore.cypher.tokens import Cypher
@@ -22,7 +23,6 @@ from graphstore.errors import Error
 from graphstore.reports import PassReport
 from graphstore.rules.rule import defaults, is_rule
 from graphstore.sources import Source
-from graphstore.stats import stats_query
 
 if TYPE_CHECKING:
     import polars as pl
@@ -33,7 +33,7 @@ PathLike = str | os.PathLike[str]
 Parameters = Mapping[str, Any] | None
 
 
-class Store(Presenting):
+class Store(Analytics, Presenting):
     """A set of MLIR programs and their graph. Made by `read`, `parse` and `open`.
 
     A method that raises `Error` has changed nothing.
@@ -98,10 +98,6 @@ class Store(Presenting):
         if is_rule(query) and "USES" in needs_of(query).tables:
             return InMemory(self._backend.tables(), through_islands=True).query
         return self._backend.query
-
-    def stats(self, by: str = "name") -> "pl.DataFrame":
-        """The `count` of ops for each `name`: an op's name, or its dialect, program, func, device or scope."""
-        return self.query(stats_query(by))
 
     def transform(
         self, *pipelines: PathLike, program: str | None = None, parameters: Parameters = None, dry_run: bool = False

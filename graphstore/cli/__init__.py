@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from graphstore.cli import describing, inspecting, opt, presenting, shell, storing
+from graphstore.cli import analysing, describing, inspecting, opt, presenting, shell, storing
 from graphstore.cli.terminal import showing_progress
 from graphstore.errors import Error
 
@@ -32,6 +32,7 @@ class _Commands(click.Group):
         opt.opt,
         *storing.COMMANDS,
         *inspecting.COMMANDS,
+        *analysing.COMMANDS,
         shell.shell,
         *presenting.COMMANDS,
         *describing.COMMANDS,

@@ -15,7 +15,6 @@ from graphstore.cli.options import (
 from graphstore.cli.output import write_result, write_rows, write_text
 from graphstore.cli.terminal import tell
 from graphstore.errors import counted
-from graphstore.stats import GROUPINGS, stats_query
 from graphstore.store import Store
 
 
@@ -49,15 +48,6 @@ def query(
         write_result(programs.execute(cypher, parameters, timeout=timeout), format, output)
 
 
-@click.command()
-@source_argument
-@click.option("--by", type=click.Choice(list(GROUPINGS)), default="name", show_default=True, help="What to count by.")
-@format_option
-def stats(programs: Store, by: str, format: str | None) -> None:
-    """Count the ops of a store or an MLIR file."""
-    write_result(programs.execute(stats_query(by)), format)
-
-
 @click.command("list")
 @source_argument
 @format_option
@@ -85,4 +75,4 @@ def verify(programs: Store) -> None:
     tell(f"No fault in {counted(len(programs.programs), 'program')}.")
 
 
-COMMANDS = [query, stats, list_, print_, verify]
+COMMANDS = [query, list_, print_, verify]

@@ -1,4 +1,7 @@
-"""Orders of nodes that keep few bytes alive at once. Finding the best is NP-hard, so a few greedy ones compete."""
+"""How many bytes are alive at once, and orders of nodes that keep them few.
+
+Finding the best order is NP-hard, so a few greedy ones compete.
+"""
 
 import heapq
 from dataclasses import dataclass, replace
@@ -43,6 +46,23 @@ class Buffers:
         made, starts = self.made[order], run_starts(self.sequence)
         before = np.cumsum(made - freed) - (made - freed)
         return np.maximum.reduceat(before + made, where(starts)) - before[starts]
+
+
+def running_totals(starts: Ints, ends: Ints, sizes: Bytes, count: int) -> Bytes:
+    """For each of `count` times, the sum of the sizes of the spans that include it."""
+    return np.cumsum(np.bincount(starts, sizes, count + 1) - np.bincount(ends + 1, sizes, count + 1), dtype=float)[:-1]
+
+
+def held_over_loops(starts: Ints, ends: Ints, firsts: Ints, lasts: Ints) -> Ints:
+    """The spans' ends, where one that reaches into a loop from before its first time lasts until its last."""
+    order = np.argsort(firsts)
+    low, high = (np.searchsorted(firsts[order], times, "right") for times in (starts, ends))
+    ends, latest, width = ends.copy(), lasts[order], 1
+    # `latest` is the last time of any of `width` loops in a row. Two such rows cover those that start in a span.
+    while len(pending := where(high - low >= width)):
+        ends[pending] = np.max([ends[pending], latest[low[pending]], latest[high[pending] - width]], axis=0)
+        latest, width = np.maximum(latest[:-width], latest[width:]), 2 * width
+    return ends
 
 
 def frugal_order(buffers: Buffers, users: Ints, producers: Ints) -> Ints:

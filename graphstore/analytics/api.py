@@ -1,0 +1,104 @@
+"""The methods of `Store` that analyse its programs. Like its own, they import what they need when they run."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Self
+
+from graphstore.analytics.counts import counts_query
+from graphstore.backends import InMemory, OnDisk
+from graphstore.errors import Error
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from graphstore.analytics.reading import Reader
+
+PathLike = str | os.PathLike[str]
+Parameters = Mapping[str, Any] | None
+
+PATH_MEASURES = ("ops", "flops")
+
+
+class Analytics(ABC):
+    _backend: InMemory | OnDisk
+
+    @abstractmethod
+    def __init__(self, backend: InMemory | OnDisk) -> None: ...
+
+    @abstractmethod
+    def query(self, query: PathLike, parameters: Parameters = None) -> "pl.DataFrame": ...
+
+    def _reader(self) -> "Reader":
+        from graphstore.analytics.reading import Reader
+
+        return Reader(self._backend.snapshot())
+
+    def stats(self, by: str = "name", *, depth: int | None = None, costs: bool = False) -> "pl.DataFrame":
+        """The `count` of ops for each `name`: an op's name, or its dialect, program, func, dtype, device or scope.
+
+        Scopes are cut to `depth` levels. `costs` adds result `bytes` and `flops`, and how much of each is unknown.
+        """
+        if not costs:
+            return self.query(counts_query(by, depth))
+        from graphstore.analytics import stats
+
+        return stats.costs(self._reader(), by, depth)
+
+    def slice(
+        self, query: PathLike, parameters: Parameters = None, *, forward: bool = False, control: bool = True
+    ) -> "pl.DataFrame":
+        """The ops that a query returns and all that they depend on, or with `forward` all that depend on them.
+
+        Without `control`, only data counts, and control tokens don't.
+        """
+        from graphstore.analytics.slicing import seeds_of, slice_rows
+
+        reader = self._reader()
+        return slice_rows(reader, seeds_of(self.query(query, parameters)), forward=forward, control=control)
+
+    def extract(
+        self, query: PathLike, parameters: Parameters = None, *, forward: bool = False, control: bool = True
+    ) -> Self:
+        """A slice as a store in memory, where it is a function `@slice` beside the symbols that it needs."""
+        from graphstore.analytics.extraction import extracted
+        from graphstore.analytics.slicing import check_seeds, seeds_of
+
+        seeds, tables = seeds_of(self.query(query, parameters)), self._backend.tables()
+        check_seeds(seeds, len(tables.ops))
+        return type(self)(InMemory(extracted(tables, seeds, forward=forward, control=control)))
+
+    def critical_path(
+        self, by: str = "ops", *, levels: bool = False, program: str | None = None, function: str | None = None
+    ) -> "pl.DataFrame":
+        """For each entry function, the chain of dependent ops with the most `ops` or the most `flops`.
+
+        With `levels`, the `width` of each `level` instead: how many ops end a longest chain of that many.
+        """
+        from graphstore.analytics import paths
+        from graphstore.analytics.execution import Execution
+
+        if by not in PATH_MEASURES:
+            raise Error(f"can't measure a path by '{by}'; choose from {', '.join(PATH_MEASURES)}")
+        if levels and by != "ops":
+            raise Error("levels are counted in ops")
+        run = Execution(self._reader(), program, function)
+        return paths.widths(run) if levels else paths.critical_path(run, by)
+
+    def memory(
+        self,
+        *,
+        curve: bool = False,
+        keep_arguments: bool = False,
+        program: str | None = None,
+        function: str | None = None,
+    ) -> "pl.DataFrame":
+        """For each entry function, the values that are live at its peak, or with `curve` the live bytes at each op.
+
+        A value is freed after its last use. With `keep_arguments`, the function's own arguments never are.
+        """
+        from graphstore.analytics import memory
+        from graphstore.analytics.execution import Execution
+
+        run = Execution(self._reader(), program, function)
+        return (memory.curve if curve else memory.at_peak)(run, keep_arguments)

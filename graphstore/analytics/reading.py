@@ -1,0 +1,194 @@
+"""Fetches from the graph just the columns that an analysis asks for.
+
+Joining an edge to its source's `id` takes Kùzu four times as long as reading the edge. So edges come with Kùzu's own
+offsets of their ops, which hold for as long as one database is read.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property, reduce
+from operator import or_
+
+import numpy as np
+import polars as pl
+
+from graphstore.analytics.skeleton import Ops, Skeleton, Values
+from graphstore.cypher.tokens import Cypher
+from graphstore.engine.database import Database
+from graphstore.engine.needs import Needs, needs_of
+from graphstore.ir.arrays import NONE, Groups, Ints, arange, full, ints, inverse, lookup
+from graphstore.progress import stage
+from graphstore.threads import mapped_ahead
+
+OPS = "MATCH (o:Op) RETURN o.id AS op, offset(id(o)) AS at, o.name AS name, o.parent AS parent, o.line AS line"
+NESTING = "MATCH (o:Op) RETURN o.id AS op, o.block AS block, o.last AS last"
+VALUES = "MATCH (v:Value) RETURN v.id AS id, v.op AS op, v.block AS block, v.index AS index, v.type AS type"
+USES = "MATCH (o:Op)-[u:USES]->(v:Value) RETURN offset(id(o)) AS at, u.index AS index, v.id AS value"
+BRANCHES = "MATCH (o:Op)-[e:BRANCHES_TO]->(b:Block) RETURN offset(id(o)) AS at, e.index AS index, b.id AS block"
+REFERENCES = "MATCH (o:Op)-[:REFERS_TO]->(f:Op) RETURN o.id AS op, f.id AS function"
+_FUNCTIONS = "MATCH (o:Op) WHERE o.name ENDS WITH '.func' RETURN o.id AS op, o.func AS func"
+_PROGRAMS = "MATCH (p:Program) RETURN p.name AS program ORDER BY p.id"
+_SCOPES = "MATCH (o:Op) WHERE o.scope <> '' RETURN o.id AS op, o.scope AS scope"
+
+# A store in memory loads its graph anew, with other offsets, when a query needs more columns. So all come at once.
+_COLUMNS = "id name dialect program func parent block last line scope device op index type dtype value text int"
+_LOADED = Needs(properties=frozenset(_COLUMNS.split()), attribute_names=None)
+
+
+def listed(names: Iterable[str]) -> str:
+    """Texts as a Cypher list."""
+    return f"[{', '.join(map(literal, names))}]"
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
+
+
+class Reader:
+    def __init__(self, database: Callable[[Needs], Database]) -> None:
+        self._database = database
+        self._fetched: dict[str, pl.DataFrame] = {}
+
+    def prefetch(self, *queries: str) -> None:
+        """Has Kùzu run each query while the result of the one before is turned into a frame."""
+        tables = reduce(or_, (needs_of(Cypher(query)) for query in queries)).tables
+        database = self._database(_LOADED | Needs(tables))
+        with stage("reading the graph"):
+            for query, result in zip(queries, mapped_ahead(database.execute, queries), strict=True):
+                self._fetched[query] = result.frame()
+
+    def fetch(self, query: str) -> pl.DataFrame:
+        if query not in self._fetched:
+            self.prefetch(query)
+        return self._fetched.pop(query)
+
+    @cached_property
+    def listing(self) -> pl.DataFrame:
+        """By op: its `name`, `parent` and `line`, and Kùzu's offset (`at`)."""
+        found = self.fetch(OPS).with_columns(_coded("name"), pl.exclude("name").cast(pl.Int32))
+        return found.drop("op")[inverse(ints(found, "op"), len(found))]
+
+    @cached_property
+    def _op_at(self) -> Ints:
+        return inverse(ints(self.listing, "at"), len(self.listing))
+
+    def ops_at(self, edges: pl.DataFrame, column: str = "at") -> Ints:
+        """The ops whose offsets are in a column."""
+        return self._op_at[ints(edges, column)]
+
+    @cached_property
+    def op_names(self) -> tuple[list[str], Ints]:
+        return _decoded(self.listing["name"])
+
+    @cached_property
+    def _nesting(self) -> tuple[Ints, Ints, Ints]:
+        """By op, its `last` and its block's id; by block id, its first op, or NONE if it has none."""
+        found = self.fetch(NESTING)
+        order = inverse(ints(found, "op"), len(found))
+        last, block = (ints(found, column).astype(np.int32)[order] for column in ("last", "block"))
+        first = full(block.max(initial=0) + 2, len(block))
+        np.minimum.at(first, block, arange(len(block)))
+        return last, block, np.where(first == len(block), NONE, first)
+
+    def _blocks(self, ids: Ints) -> Ints:
+        first = self._nesting[2]
+        return lookup(first, np.where(ids < len(first) - 1, ids, NONE))
+
+    @cached_property
+    def ops(self) -> Ops:
+        last, block, _ = self._nesting
+        heads = np.where(block == NONE, arange(len(block)), self._blocks(block))
+        return Ops(*self.op_names, ints(self.listing, "parent"), last, heads)
+
+    @cached_property
+    def values(self) -> Values:
+        found = self.fetch(VALUES).with_columns(_coded("type"), pl.exclude("type").cast(pl.Int32))
+        op = ints(found, "op")
+        owner = np.where(op == NONE, 2 * self._blocks(ints(found, "block")), 2 * op + 1)
+        lists = Groups.by_index(owner, ints(found, "index"), 2 * len(self.ops))
+        types, type = _decoded(found["type"])
+        return Values(lists.starts, types, type[lists.rows], ints(found, "id")[lists.rows])
+
+    def operands(self, *op_names: str) -> Groups:
+        """By op: its operands. Given names, only the ops of those names have any."""
+        only = f" WHERE o.name IN {listed(op_names)} RETURN" if op_names else " RETURN"
+        found = self.fetch(USES.replace(" RETURN", only))
+        number = inverse(self.values.id, self.values.id.max(initial=0) + 1)
+        return self._listed_by_op(found, number[ints(found, "value")])
+
+    @cached_property
+    def successors(self) -> Groups:
+        found = self.fetch(BRANCHES)
+        blocks = self._blocks(ints(found, "block"))
+        return self._listed_by_op(found, np.where(blocks == NONE, self.ops_at(found), blocks))
+
+    def _listed_by_op(self, edges: pl.DataFrame, items: Ints) -> Groups:
+        groups = Groups.by_index(self.ops_at(edges), ints(edges, "index"), len(self.ops))
+        return Groups(groups.starts, items[groups.rows])
+
+    @cached_property
+    def skeleton(self) -> Skeleton:
+        return Skeleton(self.ops, self.values, self.operands(), self.successors)
+
+    def attributes(self, op_names: Iterable[str], *names: str) -> pl.DataFrame:
+        """The `op`, `name`, `value`, `text` and `int` of the attributes of these names, on ops of those."""
+        present = set(op_names).intersection(self.ops.names)
+        if not present:
+            texts = dict.fromkeys(("name", "value", "text"), pl.String())
+            return pl.DataFrame(schema={"op": pl.Int64(), **texts, "int": pl.Int64()})
+        return self.fetch(f"""
+            MATCH (o:Op)-[:HAS_ATTR]->(a:Attr) WHERE a.name IN {listed(names)} AND o.name IN {listed(present)}
+            RETURN o.id AS op, a.name AS name, a.value AS value, a.text AS text, a.int AS int""")
+
+    @cached_property
+    def programs(self) -> pl.Series:
+        return self.fetch(_PROGRAMS)["program"]
+
+    @cached_property
+    def _roots(self) -> Ints:
+        return np.flatnonzero(ints(self.listing, "parent") == NONE)
+
+    def program_of(self, ops: Ints) -> pl.Series:
+        return self.programs.gather(np.searchsorted(self._roots, ops, "right") - 1)
+
+    @cached_property
+    def _function_names(self) -> pl.DataFrame:
+        return self.fetch(_FUNCTIONS)
+
+    def function_of(self, ops: Ints) -> pl.Series:
+        return _by_id(self._function_names, self.ops.unit[ops], len(self.ops))
+
+    def value_names(self, ids: Ints) -> pl.Series:
+        """Of the values with these ids in the graph."""
+        found = self.fetch("MATCH (v:Value) WHERE v.name <> '' RETURN v.id, v.name")
+        return _by_id(found, ids, self.values.id.max(initial=0) + 1)
+
+    def described(self, ops: Ints) -> pl.DataFrame:
+        """The `id`, `name`, `func`, `line` and `scope` of each op."""
+        own = self.listing.select("name", "line")[ops]
+        return pl.DataFrame(
+            {
+                "id": ops.astype(np.int64),
+                "name": own["name"].cast(pl.String),
+                "func": self.function_of(ops),
+                "line": own["line"].cast(pl.Int64),
+                "scope": _by_id(self.fetch(_SCOPES), ops, len(self.ops)),
+            }
+        )
+
+
+def _coded(column: str) -> pl.Expr:
+    return pl.col(column).cast(pl.Categorical(pl.Categories.random()))
+
+
+def _decoded(column: pl.Series) -> tuple[list[str], Ints]:
+    """The texts of a column that has categories of its own, and each row's place among them."""
+    present = column.unique()
+    numbers = present.to_physical().to_numpy()
+    place = inverse(numbers, int(numbers.max(initial=0)) + 1)
+    return present.to_list(), place[column.to_physical().to_numpy()]
+
+
+def _by_id(texts: pl.DataFrame, ids: Ints, count: int) -> pl.Series:
+    """From a frame of an id and a text: the text for each of these ids, or null."""
+    rows = inverse(texts.to_series(0).to_numpy(), count)[ids]
+    return texts.to_series(1).extend_constant(None, 1).gather(np.where(rows == NONE, len(texts), rows))

@@ -1,0 +1,60 @@
+"""The ops that some ops depend on, or that depend on them."""
+
+import numpy as np
+import polars as pl
+
+from graphstore.analytics import roles
+from graphstore.analytics.calls import Calls
+from graphstore.analytics.flow import Flow, joined
+from graphstore.analytics.reading import NESTING, OPS, USES, VALUES, Reader
+from graphstore.analytics.unfolding import unfolded
+from graphstore.errors import Error
+from graphstore.ir.arrays import Ints, Mask, mask_of, where
+from graphstore.kernels.reachability import reachable
+
+
+def seeds_of(found: pl.DataFrame) -> Ints:
+    """The ops in a query's result: those of its columns of nodes, or else the ids in `op`, `id` or its only column."""
+    nodes = [column.struct.unnest() for column in found if isinstance(column.dtype, pl.Struct)]
+    columns = [node.filter(pl.col("_LABEL") == "Op")["id"] for node in nodes if {"_LABEL", "pre"} <= set(node.columns)]
+    if not columns:
+        named = [column for column in found if column.name in ("op", "id") or column.name.endswith(".id")]
+        columns = named or [column for column in found if found.width == 1 and "." not in column.name]
+    if not columns or not all(column.dtype.is_integer() for column in columns):
+        raise Error("the query must return ops or their ids, as `RETURN o` and `RETURN o.id` do")
+    seeds = pl.concat([column.cast(pl.Int64) for column in columns]).drop_nulls().unique().sort()
+    return seeds.to_numpy()
+
+
+def check_seeds(seeds: Ints, count: int) -> None:
+    if len(odd := seeds[(seeds < 0) | (seeds >= count)]):
+        raise Error(f"the query returned {odd[0]}, which is no op's id")
+
+
+def slice_rows(reader: Reader, seeds: Ints, *, forward: bool, control: bool) -> pl.DataFrame:
+    reader.prefetch(OPS, NESTING, VALUES, USES)
+    check_seeds(seeds, len(reader.ops))
+    ops, calls, is_seed = reader.ops, Calls(reader), mask_of(seeds, len(reader.ops))
+    starts = calls.units[~mask_of(calls.by_site.rows, len(ops))[calls.units]]
+    run = unfolded(reader.skeleton, calls, starts)
+    reached = _reached(Flow(run.skeleton), is_seed[run.origin], forward, control)
+    is_plumbing = ops.named(roles.MODULE, roles.ISLAND, roles.YIELD, roles.GRAPH) | ops.is_function
+    rows = where((mask_of(run.origin[reached], len(ops)) & ~is_plumbing) | is_seed)
+    return pl.DataFrame({"program": reader.program_of(rows), "seed": is_seed[rows]}).hstack(reader.described(rows))
+
+
+def _reached(flow: Flow, is_seed: Mask, forward: bool, control: bool) -> Mask:
+    """By op: whether it, or something that it holds, is in the slice. A seed stands for all that it holds."""
+    ops, values = flow.skeleton.ops, flow.skeleton.values
+    starts = where(is_seed | ops.within(is_seed))
+    sources, targets = joined(flow.onward(control=control), flow.looping())
+    if forward:
+        touched = values.results(starts).rows
+    else:
+        touched = flow.skeleton.operands.of(starts)
+        touched = touched[control | ~values.is_token[touched]]
+        sources, targets = targets, sources
+    reached = reachable(len(flow), sources, targets, np.append(starts, touched + len(ops)))
+    # A value that is only passed through an op puts that op in the slice too.
+    passed = mask_of(values.op[reached[len(ops) :] & values.is_result], len(ops))
+    return ops.holding(reached[: len(ops)] | passed)
