@@ -115,6 +115,12 @@ def placements(tables: Tables, settings: pl.DataFrame) -> list[Placement]:
     return each_case(tables, settings, placement, "module", "replicas", "cores", "topology", "assignment")
 
 
+def first_tpu(devices: Devices) -> Core:
+    """Where a single op goes that needs a TPU. Its host needn't be listed."""
+    tpu = _whole_mesh(_tpus_by_task(devices)[1], 1, 1)[0]
+    return Core(device_name(tpu), device_name(tpu._replace(type="CPU", id=0)))
+
+
 def _by_module(tables: Tables, settings: pl.DataFrame) -> dict[int, Devices]:
     modules = settings["module"].unique(maintain_order=True)
     return dict(zip(modules, module_devices(tables, modules.to_numpy()), strict=True))

@@ -1,0 +1,13 @@
+module attributes {tf.devices = ["/job:a/replica:0/task:0/device:CPU:0", "/job:a/replica:0/task:0/device:TPU_SYSTEM:0", "/job:a/replica:0/task:0/device:TPU:0"]} {
+func.func @f(%v0: tensor<2xf32>, %p: tensor<i1>, %size: tensor<i32>) -> tensor<2xf32> {
+// repeat 5 ops
+  %v<n> = "tf_device.cluster"() ({
+    %a = "tf.Sin"(%v<m>) {_xla_outside_compilation = "0"} : (tensor<2xf32>) -> tensor<2xf32>
+    %b = "tf.Cos"(%a) : (tensor<2xf32>) -> tensor<2xf32>
+    %c = "tf.Neg"(%b) {_xla_outside_compilation = "0"} : (tensor<2xf32>) -> tensor<2xf32>
+    tf_device.return %c : tensor<2xf32>
+  }) {device_assignment = [], num_cores_per_replica = 1, topology = ""} : () -> tensor<2xf32>
+// end
+  return %v<n> : tensor<2xf32>
+}
+}

@@ -1,0 +1,12 @@
+module attributes {tf.devices = ["/job:a/replica:0/task:0/device:CPU:0", "/job:a/replica:0/task:0/device:TPU_SYSTEM:0", "/job:a/replica:0/task:0/device:TPU:0"]} {
+func.func @f(%v0: tensor<2xf32>, %p: tensor<i1>, %size: tensor<i32>) -> tensor<2xf32> {
+// repeat 4 ops
+  %v<n> = "tf_device.launch"() <{device = "TPU_REPLICATED_HOST_0"}> ({
+    %a = "tf.Sin"(%v<m>) : (tensor<2xf32>) -> tensor<2xf32>
+    %b = "tf.TPUCopyWithDynamicShape"(%a, %size) <{operandSegmentSizes = array<i32: 1, 1>}> : (tensor<2xf32>, tensor<i32>) -> tensor<2xf32>
+    tf_device.return %b : tensor<2xf32>
+  }) : () -> tensor<2xf32>
+// end
+  return %v<n> : tensor<2xf32>
+}
+}

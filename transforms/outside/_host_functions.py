@@ -1,0 +1,41 @@
+"""The text of a group's ops as a function, from which the compiler infers the dynamic shapes that the host gives."""
+
+import polars as pl
+
+from graphstore import steps
+from graphstore.ir.arrays import ints
+from graphstore.passes import Context
+from graphstore.transforms.outside._uses import name_of
+from graphstore.transforms.tpu._serialized import serialized_modules
+
+_FUNCTION = "func.func @host_func() { return }"
+
+
+def attach_host_functions(
+    ir: Context, members: pl.DataFrame, inputs: pl.DataFrame, outputs: pl.DataFrame, computes: pl.Series
+) -> None:
+    """Gives the function of each `group` of the members to its op among the `computes`."""
+    if not len(members):
+        return
+    groups = members.unique("group", keep="first", maintain_order=True).select("group", anchor="op")
+    functions = ints(steps.insert(ir, _FUNCTION, groups), "op")
+    groups = groups.with_columns(block=ir.tables.entry_block(functions), ending=ir.terminators(functions))
+
+    inputs, members, outputs = (
+        frame.join(groups, on="group", maintain_order="left").rename({"group": "copy"})
+        for frame in (inputs, members, outputs)
+    )
+    arguments = inputs.select("copy", "value", by=steps.add_arguments(ir, inputs.select("block", "type")))
+    clones = steps.clone(ir, members.select("op", "copy", anchor="ending"), arguments)
+    results = outputs.join(clones.values, left_on="value", right_on="original", maintain_order="left")
+    steps.append_operands(ir, results.select(op="ending", value="clone"))
+    for use, value in steps.captured_uses(ir, functions).select("use", "value").head(1).rows():
+        user, name = ints(ir.tables.uses, "op")[use], name_of(ir.tables, value)
+        raise ir.tables.error(user, f"helps to make a dynamic shape, so it can't use {name}, whose type XLA lacks")
+    steps.extend_signatures(ir, functions)
+
+    modules = serialized_modules(ir.tables, pl.DataFrame({"op": functions}).with_row_index("module"))
+    texts = pl.Series(map(steps.quote, modules))
+    attributes = groups.select(op=computes.gather(groups["group"]), name=pl.lit("host_mlir_module"), value=texts)
+    steps.set_attributes(ir, attributes)
+    steps.erase(ir, functions)

@@ -1,0 +1,95 @@
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from graphstore import steps
+from graphstore.ir.arrays import Ints, Mask, ints, inverse, mask_of, where
+from graphstore.kernels.reachability import reachable
+from graphstore.passes import Context, Pass
+from graphstore.transforms.outside._hosts import hosts_of, outer_modules
+from graphstore.transforms.outside._launches import EMPTY_LAUNCH, drop_results, returned
+from graphstore.transforms.outside._marks import CLUSTER, MARK, MARKS, marked_ops
+from graphstore.transforms.outside._uses import uses_within
+from graphstore.transforms.tpu._topology import module_devices
+
+_EMBEDDING_OPS = (
+    "tf.EnqueueTPUEmbeddingArbitraryTensorBatch",
+    "tf.EnqueueTPUEmbeddingRaggedTensorBatch",
+    "tf.EnqueueTPUEmbeddingSparseTensorBatch",
+    "tf.RecvTPUEmbeddingActivations",
+    "tf.SendTPUEmbeddingGradients",
+)
+
+
+@dataclass(frozen=True)
+class ExtractHeadTailOutsideCompilation(Pass):
+    """Moves the marked ops at the head and the tail of a cluster into launches on the host, before and after it.
+
+        %r = "tf_device.cluster"() ({                           %0 = launch { "tf.A"(%x) }
+          %0 = "tf.A"(%x) {_xla_outside_compilation = "0"}  ->  %1 = cluster { "tf.B"(%0) }
+          %1 = "tf.B"(%0)                                       %r = launch { "tf.C"(%1) }
+          %2 = "tf.C"(%1) {_xla_outside_compilation = "0"}
+          tf_device.return %2
+
+    An op stays if data, or the nearest side effect, ties it to one that stays. Embedding ops are free of side
+    effects here. Ops with `_xla_map_outside_compilation` are left to tf-extract-outside-compilation.
+    """
+
+    name = "tf-extract-head-tail-outside-compilation"
+    anchor = "builtin.module"
+
+    def run(self, ir: Context) -> None:
+        module_devices(ir.tables, ir.anchors)  # Malformed devices are an error even without a cluster.
+        if not ir.has(CLUSTER):
+            return
+        ir.expect(MARKS, "outside/cluster-ops")
+        for clusters in ir.innermost_first(ir.find("general/ops-named", names=[CLUSTER])):
+            movable = marked_ops(ir, ~pl.col("mapped").is_in(["true", "false"]).fill_null(False))
+            found = ir.find("outside/cluster-ops").filter(pl.col("cluster").is_in(clusters["op"].implode()))
+            ops = ints(found, "op")
+            if movable[ops].any():
+                head, tail = _ends(ir, ops, movable[ops])
+                _extract(ir, found.filter(head), found.filter(tail))
+
+
+def _ends(ir: Context, ops: Ints, movable: Mask) -> tuple[Mask, Mask]:
+    """Which of the ops are at a head, and which at a tail."""
+    places, order = inverse(ops, len(ir.tables.ops)), ir.query("general/effect-order")
+    ordered = mask_of(ops, len(places)) & ~ir.tables.named(*_EMBEDDING_OPS)
+    order = order.filter(ordered[ints(order, "op")] & ordered[ints(order, "earlier")])
+    order = pl.DataFrame({column: places[ints(order, column)] for column in order.columns})
+    before, after = order.group_by("op").max(), order.group_by("earlier").min()
+
+    users, producers = ir.dependencies(ops)
+    forward = np.append(producers, before["earlier"]), np.append(users, before["op"])
+    backward = np.append(users, after["op"]), np.append(producers, after["earlier"])
+    head = ~reachable(len(ops), *forward, where(~movable))
+    return head, ~reachable(len(ops), *backward, where(~movable | head))
+
+
+def _extract(ir: Context, head: pl.DataFrame, tail: pl.DataFrame) -> None:
+    both = pl.concat([head, tail])
+    clusters = np.unique(ints(both, "cluster"))
+    hosts = hosts_of(ir, clusters, outer_modules(ir, clusters)).filter(core=0)
+    steps.remove_attributes(ir, both.with_columns(name=pl.lit(MARK)))
+    _launch(ir, head, hosts, "before")
+
+    # A cluster with a tail returns each value once: those that it did, then those that the tail needs, last op first.
+    needed = uses_within(ir.tables, ints(tail, "op"))
+    needed = needed[np.argsort(-ir.tables.layout.pre[ints(needed, "op")], kind="stable")]
+    needed = needed.select("value", op=ir.tables.layout.parent[ints(needed, "op")])
+    _launch(ir, tail, hosts, "after")
+    results = returned(ir, tail["cluster"].unique())
+    drop_results(ir, results)
+    values = pl.concat([results.select("value", "op"), needed]).unique(maintain_order=True)
+    is_inside = ir.tables.value_block[ints(values, "value")] == ir.tables.entry_block(ints(values, "op"))
+    steps.yield_values(ir, values.filter(is_inside))
+    drop_results(ir, returned(ir, clusters).filter(~pl.col("within")))
+
+
+def _launch(ir: Context, ops: pl.DataFrame, hosts: pl.DataFrame, side: str) -> None:
+    if len(ops):
+        places = hosts.join(ops, left_on="op", right_on="cluster", how="semi").select("device", anchor="op")
+        launches = steps.insert(ir, EMPTY_LAUNCH, places.with_columns(side=pl.lit(side)))["op"]
+        steps.wrap(ir, ops.select("op", holder=pl.col("cluster").replace_strict(places["anchor"], launches)))
