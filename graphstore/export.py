@@ -70,11 +70,11 @@ def write_table(table: pl.DataFrame, path: Path, format: str) -> None:
                 # Not every reader of Arrow knows string views.
                 table.write_ipc(file, compat_level=pl.CompatLevel.oldest())
             else:
-                _as_cells(table).write_csv(file)
+                as_cells(table).write_csv(file)
     except pl.exceptions.PolarsError as error:
         raise OSError(str(error)) from None
 
 
-def _as_cells(table: pl.DataFrame) -> pl.DataFrame:
+def as_cells(table: pl.DataFrame) -> pl.DataFrame:
     lists = pl.col(pl.List(pl.Int64)).cast(pl.List(pl.String)).list.join(", ")
     return table.with_columns(pl.col(pl.String).str.replace(_FORMULA, "'$1"), ("[" + lists + "]").name.keep())

@@ -18,6 +18,7 @@ PathLike = str | os.PathLike[str]
 Parameters = Mapping[str, Any] | None
 
 PATH_MEASURES = ("ops", "flops")
+LONGEST_PATTERN = 8
 
 
 class Analytics(ABC):
@@ -102,3 +103,22 @@ class Analytics(ABC):
 
         run = Execution(self._reader(), program, function)
         return (memory.curve if curve else memory.at_peak)(run, keep_arguments)
+
+    def diff(self, new: "Analytics", *, by: str | None = None, costs: bool = False) -> "pl.DataFrame":
+        """The ops that another store has `added`, `removed` and `changed`; none if the two have the same structure.
+
+        With `by`, the two stores' `stats` side by side instead.
+        """
+        from graphstore.analytics.diff import differences, side_by_side
+
+        if by is not None or costs:
+            return side_by_side(*(store.stats(by or "name", costs=costs) for store in (self, new)))
+        return differences(self._reader(), new._reader())
+
+    def patterns(self, length: int = 2, *, top: int = 20) -> "pl.DataFrame":
+        """The `top` most frequent chains of `length` ops that each feed the next, with the `cypher` that finds them."""
+        from graphstore.analytics.patterns import frequent_chains
+
+        if not 2 <= length <= LONGEST_PATTERN or top < 1:
+            raise Error(f"a pattern has 2 to {LONGEST_PATTERN} ops, and `top` is at least 1")
+        return frequent_chains(self._reader(), length, top)

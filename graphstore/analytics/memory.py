@@ -58,7 +58,7 @@ def at_peak(run: Execution, keep_arguments: bool) -> pl.DataFrame:
         np.where(run.values.is_result[values], op, run.ops.parent[op]),
         peak_bytes=whole(np.where(is_partial[entry[live]], np.nan, known[at])),
         known_peak_bytes=whole(known[at]),
-        peak_line=run.reader.listing["line"].gather(run.unfolded.origin[steps[at]]).cast(pl.Int64),
+        peak_line=run.reader.lines(run.unfolded.origin[steps[at]]),
         unsized=unsized[at],
         value=run.reader.value_names(run.values.id[_outside_islands(run)[values]]),
         type=pl.Series(run.values.types, dtype=pl.String).gather(run.values.type[values]),

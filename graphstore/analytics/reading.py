@@ -147,12 +147,22 @@ class Reader:
     def _roots(self) -> Ints:
         return np.flatnonzero(ints(self.listing, "parent") == NONE)
 
+    def program_numbers(self, ops: Ints) -> Ints:
+        return np.searchsorted(self._roots, ops, "right") - 1
+
     def program_of(self, ops: Ints) -> pl.Series:
-        return self.programs.gather(np.searchsorted(self._roots, ops, "right") - 1)
+        return self.programs.gather(self.program_numbers(ops))
+
+    def lines(self, ops: Ints) -> pl.Series:
+        return self.listing["line"].gather(ops).cast(pl.Int64)
 
     @cached_property
     def _function_names(self) -> pl.DataFrame:
         return self.fetch(_FUNCTIONS)
+
+    @cached_property
+    def _scopes(self) -> pl.DataFrame:
+        return self.fetch(_SCOPES)
 
     def function_of(self, ops: Ints) -> pl.Series:
         return _by_id(self._function_names, self.ops.unit[ops], len(self.ops))
@@ -164,14 +174,13 @@ class Reader:
 
     def described(self, ops: Ints) -> pl.DataFrame:
         """The `id`, `name`, `func`, `line` and `scope` of each op."""
-        own = self.listing.select("name", "line")[ops]
         return pl.DataFrame(
             {
                 "id": ops.astype(np.int64),
-                "name": own["name"].cast(pl.String),
+                "name": self.listing["name"].gather(ops).cast(pl.String),
                 "func": self.function_of(ops),
-                "line": own["line"].cast(pl.Int64),
-                "scope": _by_id(self.fetch(_SCOPES), ops, len(self.ops)),
+                "line": self.lines(ops),
+                "scope": _by_id(self._scopes, ops, len(self.ops)),
             }
         )
 

@@ -10,7 +10,7 @@ import numpy.typing as npt
 
 from graphstore.analytics import roles
 from graphstore.derived.types import Shaped, shaped
-from graphstore.facts import Trait, ops_with
+from graphstore.facts import Trait, facts_of
 from graphstore.ir.arrays import NONE, Groups, Ints, Mask, arange, follow, full, lookup, offsets, where
 
 Amounts: TypeAlias = npt.NDArray[np.float64]
@@ -90,7 +90,7 @@ class Ops:
 
     @cached_property
     def is_terminator(self) -> Mask:
-        return self.named(*ops_with(Trait.TERMINATOR)) | self.called(lambda name: name.endswith((".yield", ".return")))
+        return self.called(is_terminator)
 
     @cached_property
     def is_seen_through(self) -> Mask:
@@ -183,6 +183,10 @@ class Skeleton:
     def user(self) -> Ints:
         """For each of `operands.rows`, its op."""
         return owners(self.operands)
+
+
+def is_terminator(name: str) -> bool:
+    return Trait.TERMINATOR in facts_of(name).traits or name.endswith((".yield", ".return"))
 
 
 def owners(groups: Groups) -> Ints:

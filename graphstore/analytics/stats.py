@@ -43,7 +43,7 @@ def costs(reader: Reader, by: str, depth: int | None) -> pl.DataFrame:
         "unsized": unsized,
         "uncosted": uncosted,
     }
-    place = {"program": reader.program_of(example), "line": reader.listing["line"].gather(example).cast(pl.Int64)}
+    place = {"program": reader.program_of(example), "line": reader.lines(example)}
     return (
         pl.DataFrame(table)[present]
         .with_columns(**place)

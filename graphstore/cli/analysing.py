@@ -1,25 +1,29 @@
 """The commands that answer questions about programs."""
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import click
 
-from graphstore.analytics.api import PATH_MEASURES
+from graphstore.analytics.api import LONGEST_PATTERN, PATH_MEASURES
 from graphstore.analytics.counts import GROUPINGS, counts_query
 from graphstore.cli.frames import write_frame
 from graphstore.cli.options import (
+    PATH,
     Command,
     format_option,
     generic_option,
     output_option,
     parameters_option,
+    reading_options,
     source_argument,
 )
 from graphstore.cli.output import write_result, write_text
 from graphstore.cli.terminal import tell
-from graphstore.store import Store
+from graphstore.errors import Error
+from graphstore.store import Store, open_source
 
 
 def _table_options(command: Command) -> Command:
@@ -108,4 +112,46 @@ def memory(programs: Store, format: str | None, output: Path | None, **options: 
     write_frame(programs.memory(**options), format, output)
 
 
-COMMANDS = [stats, slice_, critical_path, memory]
+@click.command()
+@click.argument("old", type=PATH)
+@click.argument("new", type=PATH)
+@reading_options
+@click.option("--by", type=click.Choice(list(GROUPINGS)), help="Show the counts side by side instead.")
+@click.option("--costs", is_flag=True, help="The same, with bytes and FLOPs.")
+@_table_options
+def diff(
+    old: Path,
+    new: Path,
+    by: str | None,
+    costs: bool,
+    format: str | None,
+    output: Path | None,
+    **reading: Any,
+) -> None:
+    """List the ops that NEW adds, removes and changes, whatever the names of values.
+
+    Exit status: 0 the same, 1 different, 2 trouble.
+    """
+    try:
+        with open_source(old, **reading) as before, open_source(new, **reading) as after:
+            changes = before.diff(after)
+            write_frame(before.diff(after, by=by, costs=costs) if by or costs else changes, format, output)
+    except (Error, MemoryError) as error:
+        click.echo(error if isinstance(error, Error) else Error("out of memory"), err=True)
+        sys.exit(2)
+    counts = dict(changes["change"].value_counts().rows())
+    tell(", ".join(f"{counts.get(change, 0):,} {change}" for change in ("added", "removed", "changed")) + ".")
+    sys.exit(1 if counts else 0)
+
+
+@click.command()
+@source_argument
+@click.option("--length", type=click.IntRange(2, LONGEST_PATTERN), default=2, show_default=True, help="Ops in a chain.")
+@click.option("--top", type=click.IntRange(1), default=20, show_default=True, help="How many chains to list.")
+@_table_options
+def patterns(programs: Store, length: int, top: int, format: str | None, output: Path | None) -> None:
+    """List the most frequent chains of ops, each with the Cypher that finds it."""
+    write_frame(programs.patterns(length, top=top), format, output)
+
+
+COMMANDS = [stats, slice_, critical_path, memory, diff, patterns]
