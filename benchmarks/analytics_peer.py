@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import accumulate
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from jaxlib.mlir import ir
@@ -33,6 +34,9 @@ ELEMENTWISE = {
 
 
 def parse(path: str) -> Any:
+    # Or else the bindings try to import a module for the dialect of each op that they are asked for.
+    for dialect in ("tf", "tf_executor"):
+        sys.modules[f"jaxlib.mlir.dialects.{dialect}"] = ModuleType(dialect)
     registry = ir.DialectRegistry()
     _jax_mlir_ext.register_dialects(registry)
     context = ir.Context()

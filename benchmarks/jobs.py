@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+from analytics_jobs import analytics_jobs
 from inputs import Inputs
 
 Command = Sequence[str | Path]
@@ -91,4 +92,4 @@ def jobs(inputs: Inputs, mlir_opt: str) -> dict[str, Job]:
             f"load, {label}": partial(load, size),
             f"stats, {label}": partial(stats, size),
         }
-    return found
+    return found | dict(analytics_jobs(inputs, OURS))
