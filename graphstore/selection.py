@@ -1,9 +1,12 @@
 """The ops that a query's result stands for."""
 
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 import polars as pl
 
+from graphstore import queries
 from graphstore.cypher import patterns
 from graphstore.cypher.clauses import clauses, items
 from graphstore.cypher.tokens import Cypher
@@ -13,14 +16,24 @@ _LINES = "MATCH (o:Op) WHERE o.dialect <> 'builtin' RETURN o.id AS id, o.program
 _COLLECTS_IDS = {".", "ID", "[", "]", ",", "COLLECT", "DISTINCT", "(", ")"}
 
 
+def selected_ops(
+    ask: Callable[..., pl.DataFrame], query: str | os.PathLike[str], parameters: Mapping[str, Any] | None
+) -> pl.Series:
+    """Those of a query, which `ask` runs as `Store.query` does."""
+    return ops_in(ask(query, parameters), queries.resolved(query), ask)
+
+
 def ops_in(found: pl.DataFrame, query: Cypher | None, ask: Callable[[str], pl.DataFrame]) -> pl.Series:
     """Sorted: the ids of the ops that it holds as nodes, in paths or by id; failing those, of its lines' ops."""
-    of_ops = _id_columns(query, found.columns) if query else {}
-    columns = [ids for column in found for ids in _ids(column, of_ops.get(column.name, column.name in ("id", "op")))]
+    of_ops = {name: name in ("id", "op") or (found.width == 1 and "." not in name) for name in found.columns}
+    of_ops |= _id_columns(query, found.columns) if query else {}
+    columns = [ids for column in found for ids in _ids(column, of_ops[column.name])]
     if not columns and found.schema.get("program") == pl.String and found.schema.get("line") == pl.Int64:
         columns = [ask(_LINES).join(found, on=["program", "line"], how="semi")["id"]]
     if not columns:
-        raise Error("the query must return ops, as `RETURN o` or `RETURN o.id` does, or else a `program` and a `line`")
+        raise Error(
+            "the query must return ops or their ids, as `RETURN o` and `RETURN o.id` do, or a program and a line"
+        )
     return pl.concat([column.cast(pl.Int64) for column in columns]).drop_nulls().unique().sort()
 
 

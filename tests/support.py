@@ -11,6 +11,7 @@ A pass case with a line `// ours alone` is not compared with the reference.
 """
 
 import re
+import shlex
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -102,6 +103,14 @@ def command(*arguments, **options):
     """Runs the command in a process of its own."""
     line = [sys.executable, "-m", "graphstore", *map(str, arguments)]
     return subprocess.run(line, capture_output=True, encoding="utf-8", check=False, **options)
+
+
+def replay(session, folder):
+    """Runs the commands of a console block in the docs, and checks that they print what it shows."""
+    for step in session.split("$ graphstore ")[1:]:
+        line, _, shown = step.partition("\n")
+        result = command(*shlex.split(line), cwd=folder)
+        assert (result.returncode, result.stdout) == (0, shown), result.stderr
 
 
 def chain(length, op="x.step"):

@@ -2,10 +2,10 @@
 
 import re
 import runpy
-import shlex
 import shutil
 
-from support import EXAMPLE, ROOT, command
+import pytest
+from support import EXAMPLE, ROOT, replay
 
 import graphstore
 
@@ -14,13 +14,10 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
 
 
+@pytest.mark.skipif(not shutil.which("dot"), reason="needs Graphviz")
 def test_the_readmes_commands_print_what_it_shows(tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    [session] = blocks("README.md", "console")
-    for step in session.split("$ graphstore ")[1:]:
-        line, _, shown = step.partition("\n")
-        result = command(*shlex.split(line), cwd=tmp_path)
-        assert (result.returncode, result.stdout) == (0, shown)
+    replay("".join(blocks("README.md", "console")), tmp_path)
 
 
 def test_the_readmes_python_runs(monkeypatch, capsys):

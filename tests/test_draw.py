@@ -109,6 +109,14 @@ def test_a_frame_and_what_is_around_it(store):
     assert Picture(store.draw(pl.DataFrame({"id": [10_000]}))).nodes == []
 
 
+def test_a_slice_has_its_seed_marked(store):
+    picture = Picture(store.draw(store.slice(f"{CONV} RETURN o")))
+    assert (picture.nodes, picture.marked) == (["%filter", "%image", "tf.Conv2D", "tf.Identity"], ["tf.Conv2D"])
+    forward = command("draw", EXAMPLE, "conv-batchnorm-relu", "--slice", "forward").stdout
+    assert ("tf.Relu" in forward, "tf.Identity" in forward) == (True, False)
+    assert command("draw", EXAMPLE, "--slice", "forward").returncode == 2
+
+
 def test_every_named_query_about_ops_can_be_drawn():
     zoo = graphstore.read(ROOT / "tests" / "fixtures" / "queries" / "zoo.mlir")
     for name in set(queries.pack()) - {"programs"}:

@@ -53,19 +53,23 @@ class Analytics(ABC):
 
         Without `control`, only data counts, and control tokens don't.
         """
-        from graphstore.analytics.slicing import seeds_of, slice_rows
+        from graphstore.analytics.slicing import slice_rows
+        from graphstore.selection import selected_ops
 
         reader = self._reader()
-        return slice_rows(reader, seeds_of(self.query(query, parameters)), forward=forward, control=control)
+        return slice_rows(
+            reader, selected_ops(self.query, query, parameters).to_numpy(), forward=forward, control=control
+        )
 
     def extract(
         self, query: PathLike, parameters: Parameters = None, *, forward: bool = False, control: bool = True
     ) -> Self:
         """A slice as a store in memory, where it is a function `@slice` beside the symbols that it needs."""
         from graphstore.analytics.extraction import extracted
-        from graphstore.analytics.slicing import check_seeds, seeds_of
+        from graphstore.analytics.slicing import check_seeds
+        from graphstore.selection import selected_ops
 
-        seeds, tables = seeds_of(self.query(query, parameters)), self._backend.tables()
+        seeds, tables = selected_ops(self.query, query, parameters).to_numpy(), self._backend.tables()
         check_seeds(seeds, len(tables.ops))
         return type(self)(InMemory(extracted(tables, seeds, forward=forward, control=control)))
 

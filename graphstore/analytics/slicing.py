@@ -13,19 +13,6 @@ from graphstore.ir.arrays import Ints, Mask, mask_of, where
 from graphstore.kernels.reachability import reachable
 
 
-def seeds_of(found: pl.DataFrame) -> Ints:
-    """The ops in a query's result: those of its columns of nodes, or else the ids in `op`, `id` or its only column."""
-    nodes = [column.struct.unnest() for column in found if isinstance(column.dtype, pl.Struct)]
-    columns = [node.filter(pl.col("_LABEL") == "Op")["id"] for node in nodes if {"_LABEL", "pre"} <= set(node.columns)]
-    if not columns:
-        named = [column for column in found if column.name in ("op", "id") or column.name.endswith(".id")]
-        columns = named or [column for column in found if found.width == 1 and "." not in column.name]
-    if not columns or not all(column.dtype.is_integer() for column in columns):
-        raise Error("the query must return ops or their ids, as `RETURN o` and `RETURN o.id` do")
-    seeds = pl.concat([column.cast(pl.Int64) for column in columns]).drop_nulls().unique().sort()
-    return seeds.to_numpy()
-
-
 def check_seeds(seeds: Ints, count: int) -> None:
     if len(odd := seeds[(seeds < 0) | (seeds >= count)]):
         raise Error(f"the query returned {odd[0]}, which is no op's id")

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from graphstore.cli.options import PATH, output_option, parameters_option, source_argument
+from graphstore.cli.options import PATH, output_option, parameters_option, source_argument, spared
 from graphstore.cli.terminal import tell
 from graphstore.errors import counted
 from graphstore.formats import CLUSTERINGS, DRAWING_FORMATS, MOST_NODES, TABLE_FORMATS
@@ -31,6 +31,12 @@ def export(programs: Store, folder: Path, format: str, tables: tuple[str, ...]) 
 @click.argument("cypher", metavar="[CYPHER|NAME|FILE.cypher]", required=False)
 @parameters_option
 @_program_option
+@click.option(
+    "--slice",
+    "direction",
+    type=click.Choice(["backward", "forward"]),
+    help="Add all that those ops depend on, or all that depends on them.",
+)
 @click.option("--around", type=click.IntRange(0, 100), default=0, metavar="N", help="Add the ops within N edges.")
 @click.option("--cluster", type=click.Choice(CLUSTERINGS), help="By default scope if there are any, and else region.")
 @click.option(
@@ -44,6 +50,7 @@ def draw(
     programs: Store,
     cypher: str | None,
     parameters: dict[str, Any],
+    direction: str | None,
     format: str | None,
     output: Path | None,
     **options: Any,
@@ -52,7 +59,12 @@ def draw(
 
     All but DOT needs Graphviz.
     """
-    drawing = programs.draw(cypher, parameters, **options)
+    if direction is None:
+        drawing = programs.draw(cypher, parameters, **options)
+    elif cypher is None:
+        raise click.UsageError("--slice needs a query for the ops to start from.")
+    else:
+        drawing = programs.draw(programs.slice(cypher, parameters, forward=direction == "forward"), **options)
     if output:
         drawing.save(output, format)
         tell(f"Drew {drawing.summary} in {output}.")
@@ -61,4 +73,17 @@ def draw(
         sys.stdout.flush()
 
 
-COMMANDS = [export, draw]
+@click.command()
+@source_argument
+@_program_option
+@click.option("-o", "--output", type=PATH, default="report.html", show_default=True, help="Write to this file.")
+def report(programs: Store, program: str | None, output: Path) -> None:
+    """Write an HTML page of the ops, FLOPs, bytes, memory and critical path.
+
+    It works offline, and needs the extra [report] to write.
+    """
+    programs.report(spared(output), program=program)
+    tell(f"Wrote {output}.")
+
+
+COMMANDS = [export, draw, report]

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from graphstore import queries
 from graphstore.backends import InMemory, OnDisk
 from graphstore.errors import Error
+from graphstore.files import write_chunks
 from graphstore.formats import MOST_NODES
 
 if TYPE_CHECKING:
@@ -19,6 +19,10 @@ if TYPE_CHECKING:
 
 class Presenting(ABC):
     _backend: InMemory | OnDisk
+
+    @property
+    @abstractmethod
+    def programs(self) -> list[str]: ...
 
     @abstractmethod
     def query(self, query: str | os.PathLike[str], parameters: Mapping[str, Any] | None = None) -> "pl.DataFrame": ...
@@ -65,15 +69,37 @@ class Presenting(ABC):
         They are in boxes by `scope` or `region`. More than `most` are folded by scope, as all are given a `depth`.
         """
         from graphstore.display.draw import draw
-        from graphstore.selection import ops_in
+        from graphstore.selection import ops_in, selected_ops
 
-        chosen = None
+        chosen = seeds = None
         if isinstance(ops, str | os.PathLike):
-            chosen = ops_in(self.query(ops, parameters), queries.resolved(ops), self.query)
+            chosen = selected_ops(self.query, ops, parameters)
         elif parameters:
             raise Error("parameters need a query")
         elif ops is not None:
             chosen = ops_in(ops, None, self.query)
+            seeds = ops_in(ops.filter("seed"), None, self.query) if "seed" in ops else None
         return draw(
-            self.query, chosen, program=program, around=around, cluster=cluster, most=most, depth=depth, across=across
+            self.query,
+            chosen,
+            seeds,
+            program=program,
+            around=around,
+            cluster=cluster,
+            most=most,
+            depth=depth,
+            across=across,
         )
+
+    def report(self, path: str | os.PathLike[str], *, program: str | None = None) -> None:
+        """Writes one HTML page that works offline: ops, FLOPs and bytes, memory, and the critical path."""
+        from graphstore.analytics.reading import Reader
+        from graphstore.display.report import report_page
+        from graphstore.ir.combine import select
+
+        backend = self._backend
+        if program is not None and [program] != self.programs:
+            if program not in self.programs:
+                raise Error(f"there is no program '{program}'")
+            backend = InMemory(select(backend.tables(), [self.programs.index(program)]))
+        write_chunks(Path(path), [report_page(Reader(backend.snapshot())).encode()])

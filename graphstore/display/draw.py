@@ -14,6 +14,7 @@ from graphstore.formats import CLUSTERINGS
 def draw(
     ask: Ask,
     chosen: pl.Series | None,
+    seeds: pl.Series | None,
     *,
     program: str | None,
     around: int,
@@ -26,7 +27,7 @@ def draw(
         raise Error(f"can't cluster by '{cluster}'; choose one of {', '.join(CLUSTERINGS)}")
     if most < 1 or around < 0 or (depth is not None and depth < 1):
         raise Error("most and depth must be at least 1, and around at least 0")
-    scene = scene_of(ask, chosen, program=program, around=around)
+    scene = scene_of(ask, chosen, seeds, program=program, around=around)
     cluster = cluster or ("scope" if scene.ops["scope"].str.contains("/", literal=True).any() else "region")
     if scene.ops.is_empty():
         diagram = Diagram([], [], "no ops")

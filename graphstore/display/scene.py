@@ -24,15 +24,15 @@ _RETURNS = r"(?i)\.(return|yield|fetch|condition)$"
 @dataclass(frozen=True)
 class Scene:
     ops: pl.DataFrame
-    """Those shown, in the order of the text. Each is `marked` if it was asked for and its neighbours weren't."""
+    """Those shown, in the order of the text. Each is `marked` if the rest are there because of it."""
     edges: pl.DataFrame
     """With `source`, `target` and `kind`."""
     holders: pl.DataFrame
     """The ops that have others in them, shown or not."""
 
 
-def scene_of(ask: Ask, chosen: pl.Series | None, *, program: str | None, around: int) -> Scene:
-    """The chosen ops, or all, and those up to `around` edges from them."""
+def scene_of(ask: Ask, chosen: pl.Series | None, seeds: pl.Series | None, *, program: str | None, around: int) -> Scene:
+    """The chosen ops, or all, and those up to `around` edges from them. A slice has `seeds`."""
     everything = ask(_OPS)
     if program is not None and program not in everything["program"]:
         raise Error(f"there is no program '{program}'")
@@ -45,7 +45,8 @@ def scene_of(ask: Ask, chosen: pl.Series | None, *, program: str | None, around:
     if chosen is not None:
         asked = pl.concat([chosen, _inside(shown, ops.filter(pl.col("id").is_in(chosen.implode()), is_wrapper))])
         shown = shown.filter(pl.col("id").is_in(_near(asked, edges, around).implode()))
-        shown = shown.with_columns(marked=pl.col("id").is_in(asked.implode()) & (around > 0))
+        marked = seeds if seeds is not None else asked if around else asked.clear()
+        shown = shown.with_columns(marked=pl.col("id").is_in(marked.implode()))
     among = edges.filter(pl.all_horizontal(pl.col("source", "target").is_in(shown["id"].implode())))
     return Scene(shown.sort("pre"), among, ops.filter(pl.col("last") > pl.col("pre")))
 
