@@ -41,6 +41,18 @@ class Ordering(Directive):
         writer.write(f" ordering({', '.join(writer.take_operands()[0]) or '()'} -> {_TOKEN})")
 
 
+class StatedVisibility(Directive):
+    """MLIR's parser insists on a global's visibility, so one that has none is printed in generic form."""
+
+    def parse(self, parser: Parser, op: Form) -> None:
+        VISIBILITY.parse(parser, op)
+
+    def print(self, writer: Writer, op: Form) -> None:
+        if not VISIBILITY.has_content(writer, op):
+            raise ValueError("a global's custom syntax needs a visibility")
+        VISIBILITY.print(writer, op)
+
+
 SYNTAXES = [
     function("ml_program.func"),
     function("ml_program.subgraph"),
@@ -49,7 +61,7 @@ SYNTAXES = [
     Syntax("ml_program.token", ATTRIBUTES, ImpliedTypes(lambda op: ([], [_TOKEN]))),
     Syntax(
         "ml_program.global",
-        *(VISIBILITY, Maybe(" mutable", Fixed("is_mutable")), " ", SymbolName("sym_name")),
+        *(StatedVisibility(), Maybe(" mutable", Fixed("is_mutable")), " ", SymbolName("sym_name")),
         *(Maybe("(", AnyAttribute("value"), ")"), " : ", AnyAttribute("type"), ATTRIBUTES),
     ),
     Syntax("ml_program.global_load", *_GLOBAL, " : ", ResultTypes(), ATTRIBUTES),
