@@ -27,7 +27,7 @@ class Context(Editor):
         """The ops that the pass runs on."""
         self.matches: list[Match] = []
         """For the report to list."""
-        self._graph = graph
+        self._graph = self._whole_graph = graph
         self._narrowed_to: tuple[str, ...] = ()
         self._expected = Needs()
 
@@ -44,6 +44,11 @@ class Context(Editor):
         self._graph.close()
         self._narrowed_to = op_names
         self._graph = Graph(self.tables, self.tables.named(*op_names) & self.tables.layout.live)
+
+    def widen(self) -> None:
+        """Undoes `narrow`."""
+        self.close()
+        self._graph, self._narrowed_to = self._whole_graph, ()
 
     def close(self) -> None:
         if self._narrowed_to:

@@ -9,11 +9,14 @@ valid from step to step. A step that places ops reads these columns:
 """
 
 from graphstore.steps.attributes import remove_attributes, rename, set_attributes, strip_attributes
+from graphstore.steps.buffer import EditBuffer
 from graphstore.steps.captures import captured_uses, captures, isolate, redirect, regions_of
+from graphstore.steps.casting import cast_operands, cast_results
 from graphstore.steps.copying import clone, insert
 from graphstore.steps.editor import Editor
 from graphstore.steps.inheriting import copy_attributes
-from graphstore.steps.inlining import inline_calls
+from graphstore.steps.inlining import copy_functions, inline_calls
+from graphstore.steps.locations import set_locations
 from graphstore.steps.operands import append_operands, erase_operands, replace_uses, set_operands
 from graphstore.steps.outlining import outline, outline_ops
 from graphstore.steps.placement import erase, move
@@ -23,14 +26,18 @@ from graphstore.steps.values import add_arguments, add_results, erase_values, se
 from graphstore.syntax.canonical import quote
 
 __all__ = [
+    "EditBuffer",
     "Editor",
     "add_arguments",
     "add_results",
     "append_operands",
     "captured_uses",
     "captures",
+    "cast_operands",
+    "cast_results",
     "clone",
     "copy_attributes",
+    "copy_functions",
     "erase",
     "erase_operands",
     "erase_regions",
@@ -51,6 +58,7 @@ __all__ = [
     "rename",
     "replace_uses",
     "set_attributes",
+    "set_locations",
     "set_operands",
     "set_types",
     "strip_attributes",

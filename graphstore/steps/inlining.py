@@ -6,37 +6,43 @@ import polars as pl
 from graphstore.ir.arrays import Ints, arange, ints, lookup, offsets, pair, rank_in_run
 from graphstore.ir.tables import rows
 from graphstore.steps.attributes import rename, strip_attributes
-from graphstore.steps.copying import insert
+from graphstore.steps.casting import cast_operands
+from graphstore.steps.copying import clone
 from graphstore.steps.editor import Editor, appended, with_cells
-from graphstore.steps.operands import replace_uses, set_operands
+from graphstore.steps.operands import replace_uses
 from graphstore.steps.placement import erase, move
 from graphstore.steps.regions import inline_region, move_regions
 from graphstore.steps.values import add_arguments
-from graphstore.syntax.canonical import same_type
-
-_CAST = '%cast = "tf.Cast"(%value) <{Truncate = false}> : ($value) -> $wanted'
 
 
-def inline_calls(editor: Editor, calls: pl.DataFrame) -> None:
-    """Replaces each call `op` by the body of its `function`, which is erased: clone a function that must stay.
+def copy_functions(editor: Editor, functions: Ints) -> Ints:
+    """A copy of each function, next to it and under the same name, for `inline_calls` to use up."""
+    made = clone(editor, pl.DataFrame({"op": functions, "anchor": functions, "copy": arange(len(functions))})).ops
+    return ints(made.filter(ints(made, "original") == functions[ints(made, "copy")]), "clone")
 
-    A call has as many operands and results as its function. Where their types differ, a `tf.Cast` goes between.
-    A body of several blocks must have the call's very types, and splits the call's block. None of the functions
-    may hold one of the calls.
+
+def inline_calls(editor: Editor, calls: pl.DataFrame, *, cast: bool = True) -> None:
+    """Replaces each call `op` by the body of its `function`, which is erased: copy a function that must stay.
+
+    A call has as many operands and results as its function. Where their types differ, a `tf.Cast` goes between,
+    unless `cast` is false. A body of several blocks must have the call's very types, and splits the call's block.
+    None of the functions may hold one of the calls.
     """
     tables = editor.tables
     branching = tables.region_blocks.counts[tables.op_regions.nth(ints(calls, "function"), 0)] > 1
-    for inline, chosen in ((_inline_block, ~branching), (_inline_blocks, branching)):
-        if chosen.any():
-            inline(editor, calls.filter(chosen))
+    if not branching.all():
+        _inline_block(editor, calls.filter(~branching), cast)
+    if branching.any():
+        _inline_blocks(editor, calls.filter(branching))
     erase(editor, calls["function"])
 
 
-def _inline_block(editor: Editor, calls: pl.DataFrame) -> None:
+def _inline_block(editor: Editor, calls: pl.DataFrame, cast: bool) -> None:
     tables, ops, functions = editor.tables, ints(calls, "op"), ints(calls, "function")
     arguments, returns = tables.block_arguments.of(tables.entry_block(functions)), editor.terminators(functions)
-    _cast(editor, editor.operands(ops).with_columns(wanted=tables.values["type"].gather(arguments)))
-    _cast(editor, editor.operands(returns).with_columns(wanted=editor.results(ops)["type"]))
+    if cast:
+        cast_operands(editor, editor.operands(ops).with_columns(wanted=tables.values["type"].gather(arguments)))
+        cast_operands(editor, editor.operands(returns).with_columns(wanted=editor.results(ops)["type"]))
     replace_uses(editor, editor.operands(ops).select(value=arguments, by="value"))
     move_regions(editor, calls.select(op="function", region=0, to="op"))
     inline_region(editor, ops)
@@ -89,11 +95,3 @@ def _splice_blocks(editor: Editor, blocks: Ints, regions: Ints) -> Ints:
     table = with_cells(table, listed, region=owners, index=rank_in_run(owners))
     editor.update("blocks split", len(new), blocks=table)
     return new
-
-
-def _cast(editor: Editor, operands: pl.DataFrame) -> None:
-    operands = operands.filter(pl.col("type") != pl.col("wanted"))
-    differ = [not same_type(*types) for types in operands.select("type", "wanted").rows()]
-    if len(operands := operands.filter(pl.Series(differ, dtype=pl.Boolean))):
-        casts = insert(editor, _CAST, operands.select("value", "wanted", anchor="op"))
-        set_operands(editor, operands.with_columns(value=casts["cast"]))

@@ -75,8 +75,7 @@ def _callees_first(calls: pl.DataFrame) -> list[pl.DataFrame]:
 def _own_copies(ir: Context, calls: pl.DataFrame) -> Ints:
     """For each call, a function that it may use up."""
     functions, copied = ints(calls, "function").copy(), where(calls["copied"].to_numpy())
-    made = steps.clone(ir, pl.DataFrame({"op": functions[copied], "anchor": functions[copied], "copy": copied})).ops
-    functions[copied] = ints(made.filter(ints(made, "original") == functions[ints(made, "copy")]), "clone")
+    functions[copied] = steps.copy_functions(ir, functions[copied])
     return functions
 
 
