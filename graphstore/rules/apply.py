@@ -9,7 +9,7 @@ import polars as pl
 from graphstore import steps
 from graphstore.errors import Error
 from graphstore.ir.arrays import Ints, codes, distinct, firsts, intern, ints
-from graphstore.rules.islands import carriers, settle_islands
+from graphstore.rules.islands import carriers
 from graphstore.rules.matches import ids_in
 from graphstore.rules.rule import Rule, Step
 from graphstore.steps.attributes import respelled
@@ -17,14 +17,12 @@ from graphstore.verify.tf_types import compatible
 
 
 def apply_matches(editor: steps.Editor, rule: Rule, matches: pl.DataFrame) -> None:
-    before = editor.tables
     round = _Round(editor, rule, matches)
     for step in rule.steps:
         if len(rows := round.matches.filter(pl.col(step.column).is_not_null())):
             getattr(round, step.kind)(step, rows)
     if round.erased:
         steps.erase(editor, np.concatenate(round.erased))
-    settle_islands(editor, before)
 
 
 class _Round:
@@ -72,6 +70,10 @@ class _Round:
         present = self.editor.tables.operand(ops, index.to_numpy())
         self._check_types(ops[present >= 0], present[present >= 0], values[present >= 0])
         steps.set_operands(self.editor, pl.DataFrame({"op": ops, "index": index, "value": values}))
+
+    def add_operand(self, step: Step, rows: pl.DataFrame) -> None:
+        values = self._values(rows, step.arguments["operand"])
+        steps.append_operands(self.editor, rows.select(op=step.column, value=values))
 
     def rename(self, step: Step, rows: pl.DataFrame) -> None:
         steps.rename(self.editor, rows.select(op=step.column, name=self._required(rows, step.arguments["to"])))

@@ -17,6 +17,7 @@ from graphstore.passes.context import Context
 from graphstore.reports import Match
 from graphstore.rules.apply import apply_matches
 from graphstore.rules.footprint import Footprint, footprint_of
+from graphstore.rules.islands import settle_islands
 from graphstore.rules.matches import accesses, check_ids, subjects
 from graphstore.rules.rule import Rule
 
@@ -28,6 +29,8 @@ _MOST_IDLE_GROWTH = 8
 class RulePass(Pass):
     rule: Rule
     parameters: Mapping[str, Any]
+    through_islands: bool = True
+    """Without it, a pattern of USES and DEFINES ends at an island's edge, as TensorFlow's patterns do."""
 
     @property
     def title(self) -> str:
@@ -65,6 +68,8 @@ class RulePass(Pass):
         while len(candidates):
             picked = compatible_edits(touching, key_count, candidates)
             apply_matches(ir, self.rule, matches.filter(picked))
+            if self.through_islands:
+                settle_islands(ir, tables)
             if ir.changes.total() != changes:
                 ops = ops[picked]
                 sources = tables.programs["source"].gather(tables.layout.program[ops])
@@ -75,7 +80,7 @@ class RulePass(Pass):
         return arange(0)
 
     def _matches(self, ir: Context, footprint: Footprint) -> pl.DataFrame:
-        with closing(Graph(ir.tables, through_islands=True)) as graph:
+        with closing(Graph(ir.tables, through_islands=self.through_islands)) as graph:
             try:
                 return graph.query(footprint.query, self.parameters).frame()
             except Error:

@@ -19,6 +19,7 @@ STEPS: Mapping[str, tuple[str, tuple[tuple[str, ...], ...]]] = {
     "build": (OP, ()),
     "build_after": (OP, ()),
     "set_operand": (OP, (("index",), ("operand",))),
+    "add_operand": (OP, (("operand",),)),
     "rename": (OP, (("to",),)),
     "set_attr": (OP, (("attr",), ("value", "text"))),
     "remove_attr": (OP, (("attr",),)),
