@@ -1,0 +1,97 @@
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from graphstore import steps
+from graphstore.derived.calls import FUNCTION
+from graphstore.derived.effects import effects, trivially_dead
+from graphstore.facts import Trait, ops_with
+from graphstore.ir.arrays import NONE, Ints, Mask, ints, lookup, where
+from graphstore.kernels.components import strong_components
+from graphstore.passes import Context, Pass
+from graphstore.transforms.general._liveness import erase_unneeded
+from graphstore.transforms.optimize._constants import gather_constants
+
+_IF = "tf.If"
+_BRANCHES, _CONDITIONS = "optimize/ifs", "optimize/constant-conditions"
+_MOST_RECURSIONS = 8
+
+
+@dataclass(frozen=True)
+class OptimizeFunctionalOps(Pass):
+    """Replaces a `tf.If` on a constant by the body of its branch, and erases one that is unused and has no effects.
+
+        %c = arith.constant dense<true> : tensor<i1>
+        %0 = "tf.If"(%c, %x) <{then_branch = @negate, else_branch = @keep}>    ->    %0 = "tf.Neg"(%x)
+
+    The branch, and the function around the `If`, must each be one block. That function's result types follow what it
+    then returns. As in TensorFlow, dead ops are erased, and constants are merged at the start of their function; but
+    nothing else is folded, and a module without an `If` is left alone. A branch that keeps taking itself is an error.
+    """
+
+    name = "tfl-optimize-functional-ops"
+    anchor = "builtin.module"
+    triggers = (_IF,)
+
+    def run(self, ir: Context) -> None:
+        gather_constants(ir)
+        settled, recursions = None, 0
+        # An inlined body may hold another If, or give one its constant.
+        while ir.tables is not settled and ir.has(_IF):
+            settled = ir.tables
+            branches, taken = _branches(ir)
+            _erase_dead(ir, branches)
+            if len(taken := taken.filter(ir.tables.layout.live[ints(taken, "op")])):
+                recursions += len(recursive := _recursive(ir, taken)) > 0
+                if recursions > _MOST_RECURSIONS:
+                    raise ir.tables.error(recursive[0], "keeps taking a branch that leads back to it")
+                _inline(ir, taken)
+        _erase_dead(ir, None)
+        gather_constants(ir)
+
+
+def _branches(ir: Context) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Both branches of each If whose `caller` is one block, and those of one block that a constant takes."""
+    tables, constants = ir.tables, list(ops_with(Trait.CONSTANT))
+    ir.narrow(_IF, FUNCTION, *constants)
+    ir.expect(_BRANCHES, _CONDITIONS)
+    found = ir.find(_BRANCHES)
+    found = found.with_columns(caller=tables.layout.nearest(tables.named(FUNCTION))[ints(found, "op")])
+    found = found.filter(_is_one_block(ir, ints(found, "caller")))
+    taken = found.join(ir.query(_CONDITIONS, constants=constants), on=["op", "on"], maintain_order="left")
+    return found, taken.filter(_is_one_block(ir, ints(taken, "function")))
+
+
+def _is_one_block(ir: Context, functions: Ints) -> Mask:
+    bodies = np.where(functions == NONE, NONE, ir.tables.op_regions.nth(functions, 0))
+    single: Mask = lookup(ir.tables.region_blocks.counts, bodies) == 1
+    return single
+
+
+def _erase_dead(ir: Context, branches: pl.DataFrame | None) -> None:
+    tables, flags = ir.tables, effects(ir.tables)
+    if branches is not None:
+        acting = where((flags != 0) & tables.layout.live & ~tables.named(FUNCTION, *ops_with(Trait.TERMINATOR)))
+        branches = branches.with_columns(acts=tables.layout.holding(acting)[ints(branches, "function")])
+        flags[ints(branches.filter(pl.col("is_stateless") | ~pl.col("acts").any().over("op")), "op")] = 0
+    if (trivially_dead(tables, flags) & tables.layout.within(ir.anchors)).any():
+        ir.widen()
+        erase_unneeded(ir, flags)
+
+
+def _recursive(ir: Context, taken: pl.DataFrame) -> Ints:
+    callers, functions = ints(taken, "caller"), ints(taken, "function")
+    component = strong_components(len(ir.tables.ops), callers, functions)
+    return ints(taken.filter(component[callers] == component[functions]), "op")
+
+
+def _inline(ir: Context, taken: pl.DataFrame) -> None:
+    tables, ops, functions = ir.tables, ints(taken, "op"), ints(taken, "function")
+    fits = tables.op_uses.counts[ops] == tables.block_arguments.counts[tables.entry_block(functions)] + 1
+    for op in ops[~fits | (tables.op_results.counts[ops] != tables.op_uses.counts[ir.terminators(functions)])][:1]:
+        raise tables.error(op, "must have its branch's arguments after its condition, and its branch's results")
+    copies = steps.copy_functions(ir, functions)
+    steps.erase_operands(ir, taken.select("op", index=0))
+    steps.inline_calls(ir, taken.select("op", function=copies), cast=False)
+    steps.extend_signatures(ir, np.unique(ints(taken, "caller")))

@@ -1,0 +1,43 @@
+from dataclasses import dataclass
+
+import polars as pl
+
+from graphstore.derived.calls import FUNCTION
+from graphstore.ir.arrays import ints
+from graphstore.passes import Context, Pass
+from graphstore.transforms.executor._graphs import GRAPH, ISLAND
+from graphstore.transforms.general._merging import merge
+
+_RESOURCES = ("tf.VarHandleOp", "tf.HashTable", "tf.HashTableV2", "tf.MutableHashTableV2")
+_GRAPHS, _SHARED = "forms/graph-functions", "saved_model/shared-resources"
+
+
+@dataclass(frozen=True)
+class MergeDuplicateResourceOps(Pass):
+    """Keeps the first of a graph's variables or hash tables that have one shared name, each in an island of its own.
+
+        %a, %c = island wraps "tf.VarHandleOp"() <{shared_name = "w"}>      %a, %c = island wraps "tf.VarHandleOp"() ...
+        %b, %d = island wraps "tf.VarHandleOp"() <{shared_name = "w"}>  ->
+        %v, %e = island wraps "tf.ReadVariableOp"(%b)                       ... wraps "tf.ReadVariableOp"(%a)
+
+    It fails if two of one name differ in their op or their type. As in TensorFlow, their containers aren't compared.
+    """
+
+    name = "quant-merge-duplicate-resource-ops"
+    anchor = "func.func"
+    triggers = _RESOURCES
+
+    def run(self, ir: Context) -> None:
+        ir.narrow(FUNCTION, GRAPH, ISLAND, *_RESOURCES)
+        ir.expect(_GRAPHS, _SHARED)
+        graphs = ir.find(_GRAPHS).filter(pl.col("op").is_in(ir.anchors))
+        found = ir.find(_SHARED, names=list(_RESOURCES)).filter(pl.col("graph").is_in(graphs["graph"].implode()))
+        found = found.with_columns(outputs=ir.tables.op_results.counts[ints(found, "op")])
+
+        def first(column: str) -> pl.Expr:
+            return pl.col(column).first().over("graph", "shared_name")
+
+        unlike = pl.any_horizontal(pl.col(column) != first(column) for column in ("kind", "type", "outputs"))
+        for op, name in found.filter(unlike).select("resource", "shared_name").head(1).rows():
+            raise ir.tables.error(op, f"has the shared name {name} of an earlier resource of another kind or type")
+        merge(ir, found.select("op", leader=first("op")).filter(pl.col("op") != pl.col("leader")))
