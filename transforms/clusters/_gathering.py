@@ -5,7 +5,7 @@ import polars as pl
 
 from graphstore import steps
 from graphstore.facts import Trait, ops_with
-from graphstore.ir.arrays import NONE, Ints, full, ints, inverse
+from graphstore.ir.arrays import NONE, Ints, arange, full, ints, inverse
 from graphstore.kernels.clustering import Edges, merged_order
 from graphstore.passes import Context
 
@@ -17,10 +17,13 @@ class Blocks:
         self._ir = ir
         self.ops = ir.tables.block_ops.of(blocks.unique().sort().to_numpy())
         self._node = inverse(self.ops, len(ir.tables.ops))
-        self.operands = self._edges("clusters/local-feeds")
         self.dependencies = self._edges("general/dependencies")
-        """As `operands`, with what nested ops use."""
         self.control = self._edges("general/effect-order")
+
+    def operands(self) -> Edges:
+        """The `dependencies` without those that an op has only through the ops nested in it."""
+        holds_ops = self._ir.tables.op_regions.counts[self.ops[self.dependencies[0]]].any()
+        return self._edges("clusters/local-feeds") if holds_ops else self.dependencies
 
     def _edges(self, query: str) -> Edges:
         users, producers = (self._node[column.to_numpy()] for column in self._ir.query(query))
@@ -45,7 +48,7 @@ class Blocks:
             raise ir.tables.error(ends.item(0, "op"), "ends its block, and can't join a cluster")
         leaders = ops[leader[self._node[ints(members, "op")]]]
         clusters = members.filter(leaders == ints(members, "op"))
-        stands_for = np.arange(len(ir.tables.ops))
+        stands_for = arange(len(ir.tables.ops))
         stands_for[ints(clusters, "op")] = steps.insert(ir, template, clusters.with_columns(anchor="op"))["op"]
         blocks = ints(ir.tables.ops, "block")[ops[order]]
         if (np.diff(order) < 0).any():

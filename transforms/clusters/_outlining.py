@@ -11,6 +11,7 @@ from graphstore.transforms.clusters._scope import refuse
 
 def outline_holders(ir: Context, holder: str) -> None:
     """Makes each op of this name a `NAME_func`. The functions go to the module's end, those of inner ops first."""
+    ir.narrow(holder)
     found = ir.find("clusters/outlined-names", holder=holder)
     tables, layout, ops = ir.tables, ir.tables.layout, ints(found, "op")
     returned = ir.operands(ir.terminators(ops))

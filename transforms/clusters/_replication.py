@@ -165,14 +165,11 @@ def _give_outputs(ir: Context, clusters: pl.DataFrame, shards: pl.DataFrame) -> 
     )
     replaced = pl.concat([pieces, _results(ir, outputs, "op").select("result", replica="index", value="value", core=0)])
     replaced = replaced.join(copies, on=["result", "replica", "core"])
-    steps.replace_uses(ir, pl.concat([replaced.select("value", "by"), _first_copies(copies)]))
+    # A user that is no replicated output gets the first replica's value.
+    direct = copies.filter(replica=0, core=0).select(value="result", by="by")
+    steps.replace_uses(ir, pl.concat([replaced.select("value", "by"), direct]))
     steps.set_operands(ir, firsts.select("op", index=0, value="result"))
     steps.strip_attributes(ir, firsts["op"], keep=SHARDING)
     steps.move(ir, firsts.select("op", anchor="end"))
     steps.erase(ir, shards.filter(pl.col("replica") > 0)["op"])
     steps.append_operands(ir, returned.select("value", op="end"))
-
-
-def _first_copies(copies: pl.DataFrame) -> pl.DataFrame:
-    """A user that is no replicated output gets the first replica's value."""
-    return copies.filter(replica=0, core=0).select(value="result", by="by")

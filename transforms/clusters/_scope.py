@@ -7,7 +7,7 @@ from graphstore.derived.devices import parse_device
 from graphstore.ir.arrays import Mask, each_distinct, ints, mask_of, where
 from graphstore.passes import Context
 
-CLUSTER, CLUSTER_FUNC = "tf_device.cluster", "tf_device.cluster_func"
+CLUSTER = "tf_device.cluster"
 PLACED = "device/placed-ops"
 
 

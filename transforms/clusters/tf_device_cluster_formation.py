@@ -27,12 +27,15 @@ class DeviceClusterFormation(Pass):
     that use its results are moved behind it: one that just follows its side effects is not.
 
     TensorFlow orders independent launches by a hash of their devices. Here they keep the order of their last ops.
+    Some orders make TensorFlow fail, with a value used before it is defined; this one never does.
     """
 
     name = "tf-device-cluster-formation"
     anchor = "builtin.module"
 
     def run(self, ir: Context) -> None:
+        if ir.tables.attribute("device").filter(pl.col("value") != '""').is_empty():
+            return
         members = ir.find("clusters/placed-ops")
         functions = ir.tables.named("func.func")[ints(members, "holder")]
         own = in_own_functions(ir)
@@ -44,6 +47,6 @@ class DeviceClusterFormation(Pass):
             raise ir.tables.error(launches.item(0, "op"), "can't give up its device to another launch")
         blocks = Blocks(ir, members["block"])
         devices = blocks.numbers(members, "block", "device")
-        leader = last_members(device_clusters(devices, blocks.operands, blocks.dependencies, blocks.control))
+        leader = last_members(device_clusters(devices, blocks.operands(), blocks.dependencies, blocks.control))
         blocks.gather(members, leader, blocks.dependencies, _LAUNCH)
         steps.remove_attributes(ir, members.select("op", name=pl.lit("device")))

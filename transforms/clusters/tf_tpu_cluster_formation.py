@@ -11,7 +11,7 @@ from graphstore.transforms.clusters._gathering import Blocks
 from graphstore.transforms.clusters._replication import INPUT, OUTPUT, erase_adapters, replicate
 from graphstore.transforms.clusters._scope import PLACED, in_own_functions, refuse, unmark
 
-_METADATA = "tf.TPUReplicateMetadata"
+_METADATA, _CONSTANT = "tf.TPUReplicateMetadata", "tf.Const"
 _CLUSTER = '"tf_device.cluster"() ({ "tf_device.return"() : () -> () }) : () -> ()'
 _COMPUTATION, _TARGET = pl.col("computation"), pl.col("target")
 _IS_NAMED = _COMPUTATION.str.starts_with('"') & (_COMPUTATION != '""')
@@ -37,8 +37,9 @@ class TpuClusterFormation(Pass):
         }
 
     A cluster stands where its last op did, and takes its metadata's attributes. What needs its results or follows
-    its side effects moves behind it, unless the cluster must also wait for that op. Ops whose metadata is not in
-    their block stay as they are. Every `tf.Const` loses all attributes but its value.
+    its side effects moves behind it, unless the cluster must also wait for that op; if that op needs its
+    results, the pass fails. Ops whose metadata is not in their block stay as they are. Every `tf.Const` loses all
+    attributes but its value.
 
     TensorFlow forms clusters in the order of a hash of their names. Here, interleaved ones keep the order of their
     last ops, unless their results or side effects demand another. A replicated cluster may have any number of
@@ -49,21 +50,23 @@ class TpuClusterFormation(Pass):
     anchor = "builtin.module"
 
     def run(self, ir: Context) -> None:
+        if not ir.has(_METADATA):
+            ir.narrow(_CONSTANT, INPUT, OUTPUT)
+        ir.expect("clusters/tpu-metadata", "clusters/tpu-candidates", PLACED)
         own = in_own_functions(ir)
-        if ir.has(_METADATA):
-            ir.expect("clusters/tpu-metadata", "clusters/tpu-candidates", PLACED)
-        ends = ints(ir.find("general/ops-named", names=["tf.Const", INPUT, OUTPUT]), "op")
-        is_constant = ir.tables.named("tf.Const")[ends]
+        constants, adapters = (
+            ints(ir.find("general/ops-named", names=names), "op") for names in ([_CONSTANT], [INPUT, OUTPUT])
+        )
         if len(metadata := _metadata(ir, own)):
             _form_clusters(ir, metadata)
-        erase_adapters(ir, ends[~is_constant & own[ends]])
-        steps.strip_attributes(ir, ends[is_constant], keep="^value$")
+        erase_adapters(ir, adapters[own[adapters]])
+        steps.strip_attributes(ir, constants, keep="^value$")
 
 
 def _metadata(ir: Context, own: Mask) -> pl.DataFrame:
     """The metadata ops that count: those with no others in a block around them."""
     tables, layout = ir.tables, ir.tables.layout
-    found = ir.find("clusters/tpu-metadata") if ir.has(_METADATA) else tables.ops.select(op="block", block="block")[:0]
+    found = ir.find("clusters/tpu-metadata")
     beside = layout.within(tables.block_ops.of(np.unique(ints(found, "block"))))
     holders = ints(tables.regions, "op")[tables.region_blocks.counts != 1]
     if len(branching := holders[own[holders] & ~beside[holders]]):
@@ -74,13 +77,14 @@ def _metadata(ir: Context, own: Mask) -> pl.DataFrame:
 
 def _members(ir: Context, metadata: pl.DataFrame) -> pl.DataFrame:
     """The ops to compile for a TPU, each with its `metadata` op and that one's columns."""
-    refuse(ir, metadata.filter(~_IS_NAMED), "needs the name of its computation, as the string _replication_info")
+    unnamed = "needs the name of its computation, as the string _replication_info"
+    refuse(ir, metadata.filter(~_IS_NAMED), unnamed)
     repeated = metadata.filter(~pl.struct("block", "computation").is_first_distinct())
     refuse(ir, repeated, "describes the computation {computation} a second time")
     refuse(ir, metadata.filter(pl.col("replicas").is_null()), "needs the attribute num_replicas")
 
     marked = ir.find("clusters/tpu-candidates").join(metadata, on="block", how="semi", maintain_order="left")
-    refuse(ir, marked.filter(~_IS_NAMED), "needs the name of its computation, as the string _replication_info")
+    refuse(ir, marked.filter(~_IS_NAMED), unnamed)
     unknown = marked.filter(~_TARGET.is_in(['""', '"CPU"', '"GPU"', '"TPU"']))
     refuse(ir, unknown, 'has a _replication_info, so needs an _xla_compile_device_type: "TPU", "GPU", "CPU" or ""')
     targeted = marked.filter(_TARGET != '""').with_columns(other=_TARGET.first().over("block"))
@@ -96,7 +100,7 @@ def _form_clusters(ir: Context, metadata: pl.DataFrame) -> None:
         # The metadata has unknown effects, and is about to go.
         stays = ~ir.tables.named(_METADATA)[blocks.ops]
         users, earlier = (ends[stays[blocks.control[0]] & stays[blocks.control[1]]] for ends in blocks.control)
-        kept = keepable(leader, blocks.operands, (users, earlier))
+        kept = keepable(leader, blocks.operands(), (users, earlier))
         edges = np.append(blocks.dependencies[0], users[kept]), np.append(blocks.dependencies[1], earlier[kept])
 
         unmark(ir, ir.tables.layout.within(ints(members, "op")), placed)

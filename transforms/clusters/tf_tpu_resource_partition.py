@@ -10,11 +10,11 @@ from graphstore.ir.arrays import NONE, arange, distinct, each_distinct, ints, lo
 from graphstore.passes import Context, Pass
 from graphstore.syntax import canonical
 from graphstore.transforms.clusters._replication import MOST_COPIES, PARTITIONED_INPUT, PARTITIONED_OUTPUT, SHARDING
-from graphstore.transforms.clusters._scope import CLUSTER_FUNC, refuse
+from graphstore.transforms.clusters._scope import refuse
+from graphstore.transforms.clusters._variables import CLUSTER_FUNC, PARALLEL_EXECUTE, expect_accesses, reads_and_writes
 from graphstore.transforms.tpu import _protos
 
-_CALLS, _WRITES, _READS = "clusters/spmd-calls", "clusters/written-results", "clusters/passed-reads"
-_PARALLEL = "tf_device.parallel_execute"
+_CALLS = "clusters/spmd-calls"
 _READ = '%read = "tf.ReadVariableOp"(%part) : ($part) -> $type'
 _ASSIGN = '"tf.AssignVariableOp"(%part, %shard) <{validate_shape = false}> : ($part, $shard) -> ()'
 
@@ -41,16 +41,15 @@ class TpuResourcePartition(Pass):
     triggers = (CLUSTER_FUNC,)
 
     def run(self, ir: Context) -> None:
-        ir.expect(_CALLS, _WRITES, _READS)
+        expect_accesses(ir, _CALLS)
         if not len(calls := ir.find(_CALLS).with_row_index("turn")):
             return
         tables, ops = ir.tables, ints(calls, "op")
-        around = tables.layout.nearest(tables.named(_PARALLEL))[ops]
+        around = tables.layout.nearest(tables.named(PARALLEL_EXECUTE))[ops]
         giving = calls.with_columns(op=np.where(around == NONE, ops, around)).unique("op", keep="first")
-        writes = _partitioned(ir, ir.query(_WRITES).filter(uses=1).join(giving, on="op"))
-        reads = _partitioned(ir, ir.query(_READS).join(calls, on="op")).unique(
-            "read", keep="first", maintain_order=True
-        )
+        reads, writes = reads_and_writes(ir)
+        writes = _partitioned(ir, writes.filter("sole").join(giving, on="op"))
+        reads = _partitioned(ir, reads.join(calls, on="op")).unique("read", keep="first", maintain_order=True)
         if len(writes):
             _split_writes(ir, writes)
         if len(reads):

@@ -5,9 +5,10 @@ import polars as pl
 from graphstore import steps
 from graphstore.ir.arrays import ints
 from graphstore.passes import Context, Pass
-from graphstore.transforms.clusters._scope import CLUSTER_FUNC, refuse
+from graphstore.transforms.clusters._scope import refuse
+from graphstore.transforms.clusters._variables import CLUSTER_FUNC, expect_accesses, reads_and_writes
 
-_WRITES, _READS, _CALLS = "clusters/written-results", "clusters/passed-reads", "general/direct-calls"
+_CALLS = "general/direct-calls"
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,11 @@ class TpuResourceReadForWrite(Pass):
     triggers = (CLUSTER_FUNC,)
 
     def run(self, ir: Context) -> None:
-        ir.expect(_WRITES, _READS, _CALLS)
-        writes, reads = ir.find(_WRITES), ir.query(_READS)
+        expect_accesses(ir, _CALLS)
+        reads, writes = reads_and_writes(ir)
         writes = writes.filter(ir.tables.named(CLUSTER_FUNC)[ints(writes, "op")])
         unread = (
-            writes.filter(pl.struct("op", "handle").is_unique(), uses=1)
+            writes.filter(pl.struct("op", "handle").is_unique(), "sole")
             .join(reads, on=["op", "handle"], how="anti")
             .join(reads.filter("replicated"), on="handle", how="anti")
         )

@@ -22,5 +22,6 @@ class XlaInlineDeviceOps(Pass):
     triggers = (CLUSTER,)
 
     def run(self, ir: Context) -> None:
+        ir.narrow(CLUSTER)
         for clusters in ir.innermost_first(ir.find("general/ops-named", names=[CLUSTER])):
             steps.inline_region(ir, clusters["op"])
