@@ -12,7 +12,7 @@ Command = Sequence[str | Path]
 _PEER = (sys.executable, Path(__file__).with_name("analytics_peer.py"))
 _ANALYSES = ("stats --costs", "slice", "critical-path", "memory", "diff", "patterns")
 # Each model's copies for 200,000 ops and for two million; the ops that a slice starts from; an edit for `diff`.
-_MODELS = {
+MODELS = {
     "TensorFlow": ("tf_nasnetlarge_train", (1, 10), "tf.AssignSubVariableOp", ('"tf.Relu"', '"tf.Relu6"')),
     "StableHLO": ("jax_gpt96_train", (2, 17), "stablehlo.sqrt", ("stablehlo.rsqrt", "stablehlo.sqrt")),
 }
@@ -20,7 +20,7 @@ _MODELS = {
 
 def analytics_jobs(inputs: Inputs, ours: Command) -> Mapping[str, Callable[[], tuple[Command, Command]]]:
     def commands(analysis: str, model: str, size: int) -> tuple[Command, Command]:
-        name, copies, seed, edit = _MODELS[model]
+        name, copies, seed, edit = MODELS[model]
         source = inputs.model(name, copies[size])
         mine: Command = (*ours, *analysis.split(), inputs.store(source))
         peers: Command = (*_PEER, analysis.split()[0], inputs.by_reference(source, "--generic"))
@@ -35,7 +35,7 @@ def analytics_jobs(inputs: Inputs, ours: Command) -> Mapping[str, Callable[[], t
     return {
         f"{analysis}, {model}, {label}": partial(commands, analysis, model, size)
         for size, label in enumerate(("200k", "2M"))
-        for model in _MODELS
+        for model in MODELS
         for analysis in _ANALYSES
     }
 

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from analytics_jobs import analytics_jobs
+from display_jobs import display_jobs
 from inputs import Inputs
 
 Command = Sequence[str | Path]
@@ -92,4 +93,4 @@ def jobs(inputs: Inputs, mlir_opt: str) -> dict[str, Job]:
             f"load, {label}": partial(load, size),
             f"stats, {label}": partial(stats, size),
         }
-    return found | dict(analytics_jobs(inputs, OURS))
+    return found | dict(analytics_jobs(inputs, OURS)) | dict(display_jobs(inputs, OURS))
