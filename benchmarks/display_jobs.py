@@ -24,7 +24,12 @@ def display_jobs(inputs: Inputs, ours: Command) -> Mapping[str, Callable[[], tup
     def commands(job: str, model: str, size: int) -> tuple[Command, Command]:
         name, copies, *_ = MODELS[model]
         source, (mine, peers) = inputs.model(name, copies[size]), arguments[job]
-        return (*ours, job, inputs.store(source), *mine), (*_PEER, job, inputs.by_reference(source, "--generic"), *peers)
+        return (*ours, job, inputs.store(source), *mine), (
+            *_PEER,
+            job,
+            inputs.by_reference(source, "--generic"),
+            *peers,
+        )
 
     return {
         f"{job}, {model}, {label}": partial(commands, job, model, size)
