@@ -53,8 +53,9 @@ _COLLECTIVE_OPERANDS = 4
 class SideEffects:
     """In its frames, a resource is a row of `resources`, or NONE for any."""
 
-    def __init__(self, tables: Tables) -> None:
-        self._tables = tables
+    def __init__(self, tables: Tables, closed: tuple[str, ...] = ()) -> None:
+        """In the regions of the ops named in `closed`, as in a loop's condition, only effects on handles are seen."""
+        self._tables, self._closed = tables, closed
         self._function = tables.layout.nearest(tables.named(FUNCTION) & tables.layout.live)
         self._callees = callees(tables)
         self._held, self.handles = aliases(tables, self._callees)
@@ -74,7 +75,7 @@ class SideEffects:
         opaque = where(leaves & ~described & ~tables.named(*CALLERS))
         direct = pl.concat([self._ambient.select("op", "resource", "modes"), _writing_any(opaque)])
         # In a loop's condition, TensorFlow sees only the effects on handles.
-        direct, calls = (found.filter(~self._in_condition[ints(found, "op")]) for found in (direct, self._callees))
+        direct, calls = (found.filter(~self._unseen[ints(found, "op")]) for found in (direct, self._callees))
 
         by_handle = self._by_handle().join(self.handles, on="value").select("op", "resource", "modes")
         found = pl.concat([direct, self._inherited(direct, calls), by_handle])
@@ -102,10 +103,12 @@ class SideEffects:
         return self._acts & ~self._tables.named(*_HOLDERS)
 
     @cached_property
-    def _in_condition(self) -> Mask:
+    def _unseen(self) -> Mask:
         tables = self._tables
         loops = where(tables.named("tf.WhileRegion") & tables.layout.live & (tables.op_regions.counts > 0))
-        return tables.layout.within(tables.block_ops.of(tables.region_blocks.of(tables.op_regions.nth(loops, 0))))
+        closed = tables.op_regions.of(where(tables.named(*self._closed) & tables.layout.live))
+        regions = np.append(tables.op_regions.nth(loops, 0), closed)
+        return tables.layout.within(tables.block_ops.of(tables.region_blocks.of(regions)))
 
     @cached_property
     def _handle_uses(self) -> pl.DataFrame:

@@ -12,9 +12,9 @@ _MOST_EDGES_PER_ACCESS = 64
 
 
 class EffectGraph:
-    def __init__(self, tables: Tables) -> None:
+    def __init__(self, tables: Tables, closed: tuple[str, ...] = ()) -> None:
         self._tables = tables
-        effects = SideEffects(tables)
+        effects = SideEffects(tables, closed)
         self._known, self._accesses, handles = effects.resources, effects.accesses, effects.handles
 
         unknown = tables.programs.select(op="root", kind=pl.lit(UNKNOWN), name=pl.lit(""), fresh=False)

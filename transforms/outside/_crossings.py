@@ -73,6 +73,10 @@ def to_device(tables: Tables, members: pl.DataFrame, on_host: Mask, born: Ints) 
     values = wanted.unique("value", keep="first", maintain_order=True)
     values = values.select("group", "value", shaping=pl.col("dynamic").any().over("group"))
     uses = flows.join(values.drop("group"), on="value").filter(~pl.col("within"), pl.col("asks") | pl.col("shaping"))
+    ends = tables.layout.pre[ints(members.unique("group", keep="last", maintain_order=True), "op")]
+    early = uses.filter(tables.layout.pre[ints(uses, "user")] < ends[ints(uses, "group")])
+    for user, value in early.select("user", "value").head(1).rows():
+        raise tables.error(user, f"needs {name_of(tables, value)} while the host still works on a dynamic shape")
     return Crossing(_typed(tables, values), uses.select("use", "group", "value"))
 
 

@@ -3,12 +3,14 @@
 import polars as pl
 
 from graphstore import steps
-from graphstore.ir.arrays import ints
+from graphstore.derived.symbols import references
+from graphstore.ir.arrays import Ints, ints
 from graphstore.passes import Context
 from graphstore.transforms.outside._uses import name_of
 from graphstore.transforms.tpu._serialized import serialized_modules
 
 _FUNCTION = "func.func @host_func() { return }"
+_OPENING, _HEADER, _CLOSING = b"module {\n", b"  func.func @host_func(", b"}\n"
 
 
 def attach_host_functions(
@@ -34,8 +36,19 @@ def attach_host_functions(
         raise ir.tables.error(user, f"helps to make a dynamic shape, so it can't use {name}, whose type XLA lacks")
     steps.extend_signatures(ir, functions)
 
-    modules = serialized_modules(ir.tables, pl.DataFrame({"op": functions}).with_row_index("module"))
-    texts = pl.Series(map(steps.quote, modules))
+    texts = pl.Series(map(steps.quote, _as_modules(ir, functions)))
     attributes = groups.select(op=computes.gather(groups["group"]), name=pl.lit("host_mlir_module"), value=texts)
     steps.set_attributes(ir, attributes)
     steps.erase(ir, functions)
+
+
+def _as_modules(ir: Context, functions: Ints) -> list[bytes]:
+    """Each function numbers its values apart, so it is quicker to print them as one module and cut that."""
+    tables = ir.tables
+    (text,) = serialized_modules(tables, pl.DataFrame({"op": functions, "module": 0}))
+    if not text.startswith(_OPENING):
+        theirs = tables.attributes.filter(tables.layout.within(functions)[ints(tables.attributes, "op")])
+        op, path = references(tables, theirs).select("op", "path").row(0)
+        raise tables.error(op, f"helps to make a dynamic shape, so it can't call {path}, which the device won't see")
+    bodies = text.removesuffix(b"\n" + _CLOSING).split(b"\n" + _HEADER)[1:]
+    return [_OPENING + _HEADER + body + b"\n" + _CLOSING for body in bodies]

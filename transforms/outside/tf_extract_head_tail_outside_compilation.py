@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from graphstore import steps
+from graphstore.derived.effect_graph import EffectGraph
 from graphstore.ir.arrays import Ints, Mask, ints, inverse, mask_of, where
 from graphstore.kernels.reachability import reachable
 from graphstore.passes import Context, Pass
@@ -20,6 +21,8 @@ _EMBEDDING_OPS = (
     "tf.RecvTPUEmbeddingActivations",
     "tf.SendTPUEmbeddingGradients",
 )
+_CLOSED = ("tf_device.replicate", "tf_device.parallel_execute")
+"""TensorFlow's analysis doesn't look into these for effects that aren't on handles, so their FOLLOWS edges won't do."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,8 @@ class ExtractHeadTailOutsideCompilation(Pass):
 
 def _ends(ir: Context, ops: Ints, movable: Mask) -> tuple[Mask, Mask]:
     """Which of the ops are at a head, and which at a tail."""
-    places, order = inverse(ops, len(ir.tables.ops)), ir.query("general/effect-order")
+    places = inverse(ops, len(ir.tables.ops))
+    order = EffectGraph(ir.tables, _CLOSED).follows().rename({"from": "op", "to": "earlier"})
     ordered = mask_of(ops, len(places)) & ~ir.tables.named(*_EMBEDDING_OPS)
     order = order.filter(ordered[ints(order, "op")] & ordered[ints(order, "earlier")])
     order = pl.DataFrame({column: places[ints(order, column)] for column in order.columns})
