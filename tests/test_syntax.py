@@ -114,7 +114,7 @@ def test_lines_that_differ_only_in_literals_are_parsed_and_printed_once():
     ]
     text = "".join(lines)
     tables = tables_of(text)
-    assert len(Outline(text, text.encode()).pieces) < 10
+    assert len(Outline(Source.of_text("main", text)).pieces) < 10
     assert Kinds.of(tables).outline.max() < 5
     assert "".join(text.split()) in "".join(text_of(tables).split())
 

@@ -152,14 +152,14 @@ def firsts(ids: Ints) -> Ints:
 
 
 def _encode(array: pa.Array) -> Ints:
-    ids: Ints = array.dictionary_encode().indices.to_numpy()
+    ids: Ints = array.dictionary_encode("encode").indices.to_numpy()
     return ids
 
 
 def distinct(texts: pl.Series) -> tuple[Ints, pl.Series]:
     """The distinct strings of a column, in order of appearance, and each row's place among them."""
     if texts.dtype == pl.String:
-        ids = intern(codes(texts.cast(pl.Categorical(pl.Categories.random()))))
+        ids = _encode(texts.rechunk().to_arrow(compat_level=pl.CompatLevel.newest()))
     else:
         ids = intern(codes(texts))
     return ids, texts.gather(firsts(ids)).cast(pl.String)
@@ -183,7 +183,9 @@ class Texts:
         return self._decode(int(self.codes[row]), row)
 
     def at(self, rows: Ints) -> list[str]:
-        return list(map(self._decode, self.codes[rows].tolist(), rows.tolist()))
+        found = self.codes[rows].tolist()
+        texts = {code: self._decode(code, row) for code, row in dict(zip(found, rows.tolist(), strict=True)).items()}
+        return [texts[code] for code in found]
 
     def _decode(self, code: int, row: int) -> str:
         if code not in self._decoded:

@@ -131,6 +131,16 @@ class Tables:
         vars(self)["layout"] = layout
         return self
 
+    def forget(self) -> None:
+        """Frees all that was derived from the tables, which takes more memory than they do."""
+        for name in vars(self).keys() - {field.name for field in dataclasses.fields(self)}:
+            del vars(self)[name]
+
+    @cached_property
+    def memos(self) -> dict[object, Any]:
+        """For what other modules derive from the tables."""
+        return {}
+
     def _grouped(self, table: pl.DataFrame, owner: str, index: str = "index") -> Groups:
         return Groups.by_index(ints(table, owner), ints(table, index), len(self.frame(REFERENCES[owner])))
 

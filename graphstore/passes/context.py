@@ -13,6 +13,7 @@ from graphstore.cypher.tokens import Cypher
 from graphstore.engine.graph import Graph
 from graphstore.engine.needs import Needs, needs_of
 from graphstore.ir.arrays import NONE, Ints, ints, inverse, mask_of, where
+from graphstore.ir.tables import Tables
 from graphstore.kernels.nesting import nesting_depths
 from graphstore.reports import Match
 from graphstore.steps import Editor
@@ -52,7 +53,7 @@ class Context(Editor):
 
     def close(self) -> None:
         if self._narrowed_to:
-            self._graph.close()
+            self._graph.follow(Tables.empty())
 
     def query(self, name: str | Cypher, **parameters: Any) -> pl.DataFrame:
         """Runs a query from the `queries` folder, or any other, on the IR as the steps so far have left it."""

@@ -29,6 +29,8 @@ def run_pipeline(tables: Tables, stages: Sequence[Stage]) -> tuple[Tables, list[
                         transform.run(context)
                 if context.changes:
                     graph.close()
+                    if context.tables is not tables:
+                        tables.forget()
                     tables = _checked(context, transform.title)
                     graph.follow(tables)
             seconds = time.perf_counter() - started

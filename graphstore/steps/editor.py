@@ -44,7 +44,8 @@ class Editor:
             op, index, lost = tables.uses.row(int(dangling[0]))
             name = tables.values.item(lost, "name") or f"its operand {index}"
             raise tables.error(op, f"still uses {name}, which was erased")
-        return compact(tables)
+        self.tables = compact(tables)
+        return self.tables
 
 
 def appended(table: pl.DataFrame, new_rows: pl.DataFrame) -> pl.DataFrame:

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from graphstore.syntax import canonical
 from graphstore.syntax.aliases import Aliases
-from graphstore.syntax.holes import BARE_ID, INTEGER_END, STRING, SUFFIX_ID, Hole
+from graphstore.syntax.holes import BARE_ID, INTEGER_END, PATTERNS, SHAPE_START, STRING, SUFFIX_ID, Hole
 from graphstore.syntax.scanner import Scanner
 
 _SCALAR = r"(?:[su]?i[0-9]{1,8}|index|none|bf16|tf32|f(?:16|32|64|80|128)|f[468]E[0-9]M[0-9][A-Z0-9]*)"
@@ -15,6 +15,7 @@ _COMMON_TYPE = re.compile(
     rf"tensor<(?:\*x|(?:(?:[0-9]+|\?)x)*)(?:{_SCALAR}|!tf_type\.[a-z0-9]+)>|!tf_executor\.control(?![\w$.<\-])"
 )
 _COMMON_TYPES = re.compile(f"(?:(?:{_COMMON_TYPE.pattern}), )++")
+_SHAPE = re.compile(PATTERNS[Hole.SHAPE])
 _SMALL = r"(?:0|-?[1-9][0-9]{0,8})"
 _COMMON_ATTRIBUTE = re.compile(rf"(?:true|false)\b|array<i(?:32|64)(?:: {_SMALL}(?:, {_SMALL})*)?>")
 """Like common types, these are already in their one spelling."""
@@ -41,16 +42,24 @@ class AttributeParser(Scanner):
     def __init__(self, text: str, position: int = 0, *, aliases: Aliases | None = None, recording: bool = False):
         super().__init__(text, position, recording=recording)
         self.aliases = aliases or Aliases()
+        self.hides_shapes = False
+        """Whether the sizes in a common type are a hole."""
         self._expansions = 0
 
     def type(self) -> str:
-        return self.match(_COMMON_TYPE) or self._spelled(lambda: self.unrecorded(self._type))
+        return self._common_type() or self._spelled(lambda: self.unrecorded(self._type))
+
+    def _common_type(self) -> str | None:
+        start, type = self.position, self.match(_COMMON_TYPE)
+        if type and self.hides_shapes and self.recording and (shape := _SHAPE.match(type)):
+            return SHAPE_START + self.hole(Hole.SHAPE, start, "", start + shape.end()) + type[shape.end() :]
+        return type
 
     def types(self) -> list[str]:
         return self.separated(self.type, self._common_types)
 
     def _common_types(self) -> list[str]:
-        return (self.match(_COMMON_TYPES) or "").split(", ")[:-1]
+        return [] if self.hides_shapes else (self.match(_COMMON_TYPES) or "").split(", ")[:-1]
 
     def signature(self) -> tuple[list[str], list[str]]:
         """The inputs and results of a function type."""
@@ -223,7 +232,7 @@ class AttributeParser(Scanner):
 
     def _required_type(self) -> str:
         self.expect(":")
-        return self.match(_COMMON_TYPE) or self.unrecorded(self._type)
+        return self._common_type() or self.unrecorded(self._type)
 
     def _dense(self) -> str:
         self.expect("dense")

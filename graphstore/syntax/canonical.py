@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from graphstore.syntax.holes import BARE_ID, OPEN, STRING
+from graphstore.syntax.holes import BARE_ID, CLOSE, OPEN, STRING
 
 UNIT = "unit"
 CONTROL = "!tf_executor.control"
@@ -18,7 +18,9 @@ _ENTRY = re.compile(f"({STRING}|[^ ]+)(?: = (.*))?", re.DOTALL)
 _NUMBER = re.compile(r"[0-9]+\.[0-9]*(?:[eE][-+]?[0-9]+)?")
 _PLAIN_FLOAT = re.compile(r"-?([0-9]{1,99}\.[0-9]{0,99})(?:e[-+]?[0-9]{1,2})?")
 _FLAT_BRACKETS = r'<[\w?*!.]*>(?!=)|\{[^][(){}<>"]*\}'
-_SHAPED = re.compile(r"((?:tensor|vector|memref)<(?:(?:[0-9]+|[?*]|\[[0-9]+\])x)*)(.*)>", re.DOTALL)
+_SHAPED = re.compile(
+    rf"((?:tensor|vector|memref)<(?:(?:[0-9]+|[?*]|\[[0-9]+\])x|{OPEN}[0-9]+{CLOSE})*)(.*)>", re.DOTALL
+)
 
 
 def quote(text: str | bytes) -> str:

@@ -28,7 +28,7 @@ def definitions(expansion: Expansion) -> pl.DataFrame:
     found = pl.concat([found, pl.DataFrame(others, found.schema, orient="row")]).sort("event", maintain_order=True)
     defined = found["name"].filter(found["name"] != "")
     _check_aliases(outline, defined)
-    check_locations(locations.texts.gather(locations.places).unique(maintain_order=True), defined, outline.text)
+    check_locations(locations.texts.gather(locations.places).unique(maintain_order=True), defined, outline.source)
 
     kind = (
         pl.when(pl.col("name") == "")
@@ -45,9 +45,9 @@ def definitions(expansion: Expansion) -> pl.DataFrame:
 
 def _check_aliases(outline: Outline, names: pl.Series) -> None:
     if len(repeated := names.filter(~names.is_first_distinct())):
-        places = re.finditer(re.escape(repeated[0]) + r"(?![\w$\-])\s*[=/]", outline.text)
+        places = re.finditer(re.escape(repeated[0]) + r"(?![\w$\-])\s*[=/]", outline.source.text())
         raise ParseError(max(place.start() for place in places), f"the alias {repeated[0]} is defined twice")
     presumed = pl.Series(sorted(outline.aliases.presumed_locations), dtype=pl.String)
     defined_too_late = presumed.is_in(list(outline.aliases.expansions))
     if len(undefined := presumed.filter(defined_too_late | ~presumed.is_in(names.implode()))):
-        raise undefined_alias(undefined[0], outline.text)
+        raise undefined_alias(undefined[0], outline.source)

@@ -2,10 +2,10 @@
 
 import re
 import weakref
+from collections import defaultdict
 from collections.abc import Callable
 from enum import IntEnum
 from functools import cached_property, lru_cache
-from typing import ClassVar
 
 import numpy as np
 import polars as pl
@@ -67,14 +67,13 @@ def slot(token: str) -> Slot:
 class Kinds:
     """Ops of one kind agree in all but their tokens, and in what ends each of their regions."""
 
-    _known: ClassVar["weakref.WeakKeyDictionary[Tables, Kinds]"] = weakref.WeakKeyDictionary()
-
     @classmethod
     def of(cls, tables: Tables) -> "Kinds":
         """Kept as long as the tables are, since they are verified and then printed."""
-        if tables not in cls._known:
-            cls._known[tables] = cls(weakref.proxy(tables))
-        return cls._known[tables]
+        if cls not in tables.memos:
+            tables.memos[cls] = cls(weakref.proxy(tables))
+        kinds: Kinds = tables.memos[cls]
+        return kinds
 
     def __init__(self, tables: Tables) -> None:
         self.tables = tables
@@ -91,13 +90,14 @@ class Kinds:
         self._names = Texts(tables.ops["name"])
         self._types = Texts(tables.values["type"])
         self._attribute_names = Texts(tables.attributes["name"])
+        self._tokens: dict[object, list[str]] = defaultdict(list)
 
     @cached_property
     def attribute_values(self) -> tuple[Ints, pl.Series]:
         return distinct(self.tables.attributes["value"])
 
     @cached_property
-    def _attribute_tokens(self) -> Ints:
+    def attribute_tokens(self) -> Ints:
         """By attribute: the token that stands for its value, or NONE where a syntax may need to see it."""
         attributes = self.tables.attributes
         ids, values = self.attribute_values
@@ -128,21 +128,27 @@ class Kinds:
         return mask_of(rows[tables.attributes[rows].select(alike).to_series().to_numpy()], len(op))
 
     @cached_property
-    def _own(self) -> Ints:
-        """Kinds by all that is outside the op's regions."""
-        tables, tokens = self.tables, self._attribute_tokens
+    def untyped(self) -> list[Ints]:
+        """Columns by op, in which ops agree if all does that is outside their regions, types aside."""
+        tables, tokens = self.tables, self.attribute_tokens
         attribute_columns = [
             self._attribute_names.codes * 2 + self._properties,
             np.where(tokens == NONE, self.attribute_values[0], -1 - tokens),
         ]
         spelled_by_program = one_of(tables.definitions["kind"], SPELLING).any()
-        return intern(
+        return [
             self._names.codes * 2 + self._has_location,
-            tables.op_uses.intern([self._types.codes[self._used_values]]),
-            tables.op_results.intern([self._types.codes]),
             tables.op_attributes.intern(attribute_columns),
             *([tables.op_successors.counts] if len(tables.successors) else []),
             *([tables.layout.program] if spelled_by_program else []),
+        ]
+
+    @cached_property
+    def _own(self) -> Ints:
+        """Kinds by all that is outside the op's regions."""
+        tables, types = self.tables, self._types.codes
+        return intern(
+            *self.untyped, tables.op_uses.intern([types[self._used_values]]), tables.op_results.intern([types])
         )
 
     @cached_property
@@ -248,7 +254,7 @@ class Kinds:
         operand_types = self._operand_types(op)
         form = Form(
             name=self._names[op],
-            operands=[token(Token.OPERAND, index) for index in range(len(operand_types))],
+            operands=self._first_tokens(Token.OPERAND, shift, mark, len(operand_types)),
             operand_types=operand_types,
             result_types=self._types.at(tables.op_results[op]),
             successors=[token(Token.SUCCESSOR, index) for index in range(tables.op_successors.counts[op])],
@@ -256,7 +262,7 @@ class Kinds:
         )
         for index, row in enumerate(tables.op_attributes[op].tolist()):
             name, value, is_property = self._attribute(row)
-            if (kind := self._attribute_tokens[row]) == Token.CONSTANT:
+            if (kind := self.attribute_tokens[row]) == Token.CONSTANT:
                 value = mark(f"{Token.CONSTANT.text(index, shift)} : {form.result_types[0]}")
             elif kind != NONE:
                 value = f'"{token(Token(kind), index)}"' if kind == Token.SYMBOL_NAME else token(Token(kind), index)
@@ -264,12 +270,9 @@ class Kinds:
         before = 0
         for region in tables.op_regions[op].tolist():
             values = tables.block_arguments[self._entry[region]] if self._entry[region] != NONE else arange(0)
+            names = self._first_tokens(Token.ARGUMENT, shift, mark, before + len(values))
             arguments = [
-                Argument(
-                    token(Token.ARGUMENT, index),
-                    type,
-                    token(Token.ARGUMENT_LOCATION, index) if located else None,
-                )
+                Argument(names[index], type, token(Token.ARGUMENT_LOCATION, index) if located else None)
                 for index, (type, located) in enumerate(
                     zip(self._types.at(values), self._located_values[values].tolist(), strict=True), before
                 )
@@ -284,6 +287,11 @@ class Kinds:
             ]
         return form
 
+    def _first_tokens(self, kind: Token, shift: int, mark: Callable[[str], str], count: int) -> list[str]:
+        made = self._tokens[kind, shift, mark]
+        made += (mark(kind.text(index, shift)) for index in range(len(made), count))
+        return made[:count]
+
     def _contents(self, region: int) -> Contents:
         last = int(self._ending[region])
         ending = None if last == NONE else Ending(self._names[last], tuple(self._operand_types(last)))
@@ -294,5 +302,5 @@ class Kinds:
 
     def _attribute(self, row: int) -> tuple[str, str, bool]:
         ids, values = self.attribute_values
-        value = values[int(ids[row])] if self._attribute_tokens[row] == NONE else ""
+        value = values[int(ids[row])] if self.attribute_tokens[row] == NONE else ""
         return self._attribute_names[row], value, self._properties[row]

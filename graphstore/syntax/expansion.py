@@ -1,5 +1,7 @@
 """Expands each statement's template into table rows, and fills its holes."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import polars as pl
 
@@ -30,7 +32,10 @@ class Expansion:
         self.outline = outline
         self.statements = Statements(outline)
         self.texts = outline.templates.texts()
-        self.ops, self.regions, self.blocks, self.values = map(self.instances, ("ops", "regions", "blocks", "values"))
+        self.regions, self.blocks = map(self.instances, ("regions", "blocks"))
+        self.op_starts, self.value_starts = (
+            outline.templates.starts(t, self.statements.template) for t in ("ops", "values")
+        )
         self.names, self.locations, self.labels = map(self.statements.holes, (Hole.NAME, Hole.LOCATION, Hole.LABEL))
         self.own_block = full(len(self.statements))
         """By statement: the block that it stands in, or that it labels."""
@@ -69,7 +74,7 @@ class Expansion:
         )
 
     def op_rows(self) -> pl.DataFrame:
-        ops, statements = self.ops, self.statements
+        ops, statements = self.instances("ops"), self.statements
         block, position = self._block_of(ops), ops["position"]
         written = where(statements.role == Role.OP)
         position[ops.starts[written]] = self._own_position[written]
@@ -86,16 +91,16 @@ class Expansion:
         )
 
     def region_rows(self) -> pl.DataFrame:
-        return rows("regions", op=self.regions.ids("op", self.ops.starts), index=self.regions["index"])
+        return rows("regions", op=self.regions.ids("op", self.op_starts), index=self.regions["index"])
 
     def value_rows(self) -> pl.DataFrame:
-        values = self.values
+        values = self.instances("values")
         return rows(
             "values",
-            op=values.ids("op", self.ops.starts),
+            op=values.ids("op", self.op_starts),
             block=self._block_of(values),
             index=values["index"],
-            type=self.texts.gather(values["type"]),
+            type=self.types(values),
             name=gather(self.names.texts, hole_places(values, "hole", self.names)),
             member=values["member"],
             location=self._location_of(values),
@@ -103,23 +108,32 @@ class Expansion:
 
     def attribute_rows(self) -> pl.DataFrame:
         attributes = self.instances("attributes")
-        value, pattern = attributes["value"], attributes["pattern"]
-        with_holes = where(pattern != NONE)
-        pattern, statement = pattern[with_holes], attributes.statement[with_holes]
-        # Statements with equal literals fill a pattern alike, so it is filled once for them all.
-        variant = intern(pattern, self.statements.literal_keys()[statement])
-        value[with_holes] = len(self.texts) + variant
-        pool, samples = Pool(), firsts(variant)
-        resolvers = {int(kind): _resolver(self.statements.holes(kind), pool) for kind in LITERALS}
-        filled = self.outline.templates.patterns.filler(pool, resolvers)(pattern[samples], statement[samples])
-        texts = pl.concat([self.texts.cast(pl.String), pl.Series(filled)], rechunk=True)
+        texts, value = self._filled(attributes, "value", (*LITERALS, Hole.SHAPE))
         return rows(
             "attributes",
-            op=attributes.ids("op", self.ops.starts),
+            op=attributes.ids("op", self.op_starts),
             name=self.texts.gather(attributes["name"]),
             value=respelled(texts, [*self.outline.aliases.spellings]).cast(TEXT).gather(value),
             property=attributes["property"],
         )
+
+    def types(self, instances: Instances) -> pl.Series:
+        texts, type = self._filled(instances, "type", (Hole.SHAPE,))
+        return texts.cast(TEXT).gather(type)
+
+    def _filled(self, instances: Instances, column: str, kinds: Iterable[Hole]) -> tuple[pl.Series, Ints]:
+        """Some texts, and the place among them of each row's."""
+        places, texts = instances[column], self.texts.cast(pl.String)
+        if not len(with_holes := where(places < 0)):
+            return texts, places
+        pattern, statement = ~places[with_holes], instances.statement[with_holes]
+        # Statements with equal literals fill a pattern alike, so it is filled once for them all.
+        variant = intern(pattern, self.statements.literal_keys[statement])
+        places[with_holes] = len(texts) + variant
+        pool, samples = Pool(), firsts(variant)
+        resolvers = {int(kind): _resolver(self.statements.holes(kind), pool) for kind in kinds}
+        filled = self.outline.templates.patterns[column].filler(pool, resolvers)(pattern[samples], statement[samples])
+        return pl.concat([texts, pl.Series(filled)], rechunk=True), places
 
     def _block_of(self, instances: Instances) -> Ints:
         block = instances.ids("block", self.blocks.starts)

@@ -7,10 +7,13 @@ import re
 from enum import IntEnum
 
 SUFFIX_ID = r"(?:[0-9]+|[A-Za-z_$.\-][A-Za-z0-9_$.\-]*)"
+MEMBER = r"#[0-9]{1,9}"
 BARE_ID = r"[A-Za-z_][A-Za-z0-9_$.]*"
 STRING = r'"[^"\\\n]*(?:\\(?:[nt"\\]|[0-9A-Fa-f]{2})[^"\\\n]*)*"'
 _ELEMENT = r"(?:-?[0-9][0-9A-Fa-fx.+\-]*|true|false)"
 INTEGER_END = " : i"
+DIMENSIONS = r"(?:(?:[0-9]+|\?)x)+"
+SHAPE_START = "tensor<"
 _LOCATION_DEPTH = 48
 
 
@@ -23,6 +26,8 @@ class Hole(IntEnum):
     STRING = 5
     SYMBOL = 6
     INTEGER = 7
+    SHAPE = 8
+    """A hole only in the statements that come in very many sizes."""
 
 
 NAMES = (Hole.LOCATION, Hole.ALIAS, Hole.NAME, Hole.LABEL)
@@ -37,13 +42,14 @@ def _parenthesised(depth: int) -> str:
 PATTERNS = {
     Hole.LOCATION: r"(?-u:\b)loc" + _parenthesised(_LOCATION_DEPTH),
     Hole.ALIAS: r"^#[A-Za-z0-9_$\-]+",
-    Hole.NAME: "%" + SUFFIX_ID,
+    Hole.NAME: f"%{SUFFIX_ID}(?:{MEMBER})?",
     Hole.LABEL: r"\^" + SUFFIX_ID,
     Hole.DENSE: rf'dense<(?:"0x[0-9A-Fa-f]*"|\[*{_ELEMENT}(?:\]*, \[*{_ELEMENT})*\]*)?>',
     Hole.STRING: STRING,
     Hole.SYMBOL: "@" + BARE_ID,
     # With the start of its type, as nothing else tells it from a dimension. It fits any type of 32 bits.
     Hole.INTEGER: r"(?-u:\b)[1-9][0-9]{0,8}" + INTEGER_END,
+    Hole.SHAPE: SHAPE_START + DIMENSIONS,
 }
 MARKS = {
     Hole.LOCATION: "loc()",
@@ -54,6 +60,7 @@ MARKS = {
     Hole.STRING: '""',
     Hole.SYMBOL: "@_",
     Hole.INTEGER: "1" + INTEGER_END,
+    Hole.SHAPE: SHAPE_START + "1x",
 }
 
 # Lone surrogates can't come from UTF-8, so no source text is mistaken for a placeholder.

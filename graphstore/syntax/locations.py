@@ -4,6 +4,7 @@ import re
 
 import polars as pl
 
+from graphstore.sources import Source
 from graphstore.syntax.attributes import AttributeParser
 from graphstore.syntax.holes import STRING
 from graphstore.syntax.scanner import ParseError
@@ -63,7 +64,7 @@ def _fault(location: str) -> ParseError | None:
     return None
 
 
-def check_locations(locations: pl.Series, aliases: pl.Series, text: str) -> None:
+def check_locations(locations: pl.Series, aliases: pl.Series, source: Source) -> None:
     """Raises for the first location that is malformed, or that names none of the aliases."""
     locations = locations.cast(pl.String)
     bare = locations.str.replace_all(STRING, '""')
@@ -72,13 +73,13 @@ def check_locations(locations: pl.Series, aliases: pl.Series, text: str) -> None
         if _fault(shape):
             location = locations.filter(shapes == shape)[0]
             fault = _fault(location) or ParseError(0, "this location is malformed")
-            raise ParseError(text.find(location) + fault.offset, fault.message)
+            raise ParseError(source.text().find(location) + fault.offset, fault.message)
     named = bare.str.extract_all(ALIAS).explode(empty_as_null=False)
     undefined = named.filter(~named.is_in(aliases.implode()) & ~named.str.contains(".", literal=True))
     if len(undefined):
-        raise undefined_alias(undefined[0], text)
+        raise undefined_alias(undefined[0], source)
 
 
-def undefined_alias(name: str, text: str) -> ParseError:
-    use = re.search(re.escape(name) + r"(?![A-Za-z0-9_$.\-])", text)
+def undefined_alias(name: str, source: Source) -> ParseError:
+    use = re.search(re.escape(name) + r"(?![A-Za-z0-9_$.\-])", source.text())
     return ParseError(use.start() if use else 0, f"the alias {name} is not defined")

@@ -7,12 +7,17 @@ a line is parsed once for its mask; any other is parsed where it stands. So layo
 import re
 from array import array
 from bisect import bisect_right
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import partial
+from itertools import accumulate
 
 import numpy as np
 
+from graphstore.facts import Trait, facts_of
 from graphstore.ir.arrays import NONE
+from graphstore.sources import Source
 from graphstore.syntax.aliases import Aliases
 from graphstore.syntax.custom import syntaxes, tfg
 from graphstore.syntax.form import Contents, Ending, Form
@@ -76,8 +81,8 @@ class Outline:
     piece that follows a region, the first event of its statement. The first and last event are those of a
     module around the whole file."""
 
-    def __init__(self, text: str, data: bytes) -> None:
-        self.text = text
+    def __init__(self, source: Source) -> None:
+        self.source, self._text, data = source, source.text(), source.data
         self.lines = Lines(data, [name for name in syntaxes() if "." not in name])
         self._has_graphs = b"tfg." in data
         self.templates = Templates()
@@ -92,18 +97,20 @@ class Outline:
         self._ending_list: list[Ending] = []
 
         lines = self.lines
-        self._known: list[Piece | None] = [None] * (len(lines.coarse.masks) + len(lines.fine.masks) + 1)
-        self._coarse_keys, self._fine_keys = (
-            np.where(lines.ends_statement, tier.keys + self._first_key(tier), NONE).data
-            for tier in (lines.coarse, lines.fine)
+        tiers = (lines.coarse, lines.fine, lines.loose)
+        self._first_keys = dict(
+            zip((tier.kinds for tier in tiers), accumulate((len(t.masks) for t in tiers), initial=0), strict=False)
+        )
+        self._known: list[Piece | None] = [None] * (sum(len(tier.masks) for tier in tiers) + 1)
+        self._coarse_keys, self._fine_keys, self._loose_keys = (
+            np.where(lines.ends_statement, tier.keys + self._first_keys[tier.kinds], NONE).data for tier in tiers
         )
         self._offsets = lines.offsets.data
         self._blank = self._piece(Role.BLANK)
         self._open: list[_Region] = []
         self._read()
-
-    def _first_key(self, tier: Tier) -> int:
-        return len(self.lines.coarse.masks) if tier is self.lines.fine else 0
+        # From here on only an error needs the text, and decodes it again.
+        del self._text
 
     def _read(self) -> None:
         module = Parser("module {}", 0, syntaxes(), closed=[Closed(None, Contents())]).statement()
@@ -126,14 +133,14 @@ class Outline:
 
     def _repeat_known(self, first: int) -> int:
         """Places the pieces of lines whose masks are known, and returns the first line whose mask isn't."""
-        known, fine_keys, region = self._known, self._fine_keys, self._open[-1]
+        known, fine_keys, loose_keys, region = self._known, self._fine_keys, self._loose_keys, self._open[-1]
         add_piece, add_row, add_owner = (
             self.event_pieces.append,
             self.event_rows.append,
             self.event_owners.append,
         )
         for row, key in enumerate(self._coarse_keys[first:], first):
-            piece = known[key] or known[fine_keys[row]]
+            piece = known[key] or known[loose_keys[row]] or known[fine_keys[row]]
             if piece and piece.plain:
                 add_piece(piece.id)
                 add_row(row)
@@ -185,13 +192,13 @@ class Outline:
     def _parse_from(self, row: int) -> int:
         """Parses pieces until one ends a line, and returns the next line."""
         position = self._offsets[row]
-        if _REST_OF_LINE.match(self.text, position):
+        if _REST_OF_LINE.match(self._text, position):
             self._known[self._coarse_keys[row]] = self._blank
             return row + 1
         starts_line = True
         while True:
-            position = self._parse_piece(Scanner(self.text, position).position, starts_line=starts_line)
-            if _REST_OF_LINE.match(self.text, position):
+            position = self._parse_piece(Scanner(self._text, position).position, starts_line=starts_line)
+            if _REST_OF_LINE.match(self._text, position):
                 return self._row_at(position - 1) + 1
             starts_line = False
 
@@ -201,50 +208,57 @@ class Outline:
     def _parse_piece(self, start: int, *, starts_line: bool) -> int:
         """Parses and places the piece that starts here, and returns where it ends."""
         region, closed, statement_start = self._open[-1], [], start
-        if self.text.startswith("}", start):
+        if self._text.startswith("}", start):
             if len(self._open) == 2:
                 raise ParseError(start, "this '}' closes nothing")
             closed = [Closed(self.offset(earlier.event), self._contents(earlier)) for earlier in region.earlier]
             closed.append(Closed(start, self._contents(region)))
             statement_start = self.offset(region.head)
         in_graph = (
-            self._has_graphs and len(self._open) > 2 and self.text.startswith(tfg.OPENERS, self.offset(region.head))
+            self._has_graphs and len(self._open) > 2 and self._text.startswith(tfg.OPENERS, self.offset(region.head))
         )
         known = tfg.syntaxes_in_graphs() if in_graph else syntaxes()
-        parser = Parser(
-            self.text,
-            statement_start,
-            known,
-            closed=closed,
-            aliases=self.aliases,
-            recording=True,
-            remembered=self._remembered,
-        )
-        try:
-            statement = parser.statement()
-        except RegionOpens:
-            statement = None
+        row = self._row_at(start)
+        # The same `return` is another op in a tfg function, so it is read where it stands.
+        repeats = starts_line and not (self._has_graphs and self._text.startswith("return", start))
+        parser_at = partial(Parser, self._text, statement_start, known, aliases=self.aliases, recording=True)
+        statement: Form | Label | Definition | None = None
+        if repeats and not closed and self.lines.has_many_sizes[self.lines.loose.keys[row]]:
+            statement = self._of_any_size(parser := parser_at(), row)
+        if statement is None:
+            parser = parser_at(closed=closed, remembered=self._remembered)
+            with suppress(RegionOpens):
+                statement = parser.statement()
         if isinstance(statement, Definition) and not statement.name.startswith(OPEN):
             self._check_top_level(start)
             self.definitions.append((len(self.event_pieces), statement))
             return parser.end
 
-        row = self._row_at(start)
         piece = self._piece_of(statement, len(closed))
         piece.start = start - self._offsets[row]
         holes = parser.holes[parser.holes_before_resume :]
-        # The same `return` is another op in a tfg function, so it is read where it stands.
-        repeats = starts_line and not (self._has_graphs and self.text.startswith("return", start))
-        tier = self._tier_that_fits(row, parser.end, holes) if repeats else None
+        tier = self._tier_that_fits(row, parser, holes) if repeats else None
         self._keep_holes(piece, holes, tier)
         if tier:
-            key = int(tier.keys[row]) + self._first_key(tier)
+            key = int(tier.keys[row]) + self._first_keys[tier.kinds]
             if closed:
                 region.opener.sequels[key, region.last, region.blocks, region.labelled] = piece
             else:
                 self._known[key] = piece
         self._place(piece, row)
         return parser.end
+
+    def _of_any_size(self, parser: Parser, row: int) -> Form | None:
+        """The line's op with holes for shapes, if that serves its loose mask. A mask is tried once."""
+        self.lines.has_many_sizes[self.lines.loose.keys[row]] = False
+        parser.hides_shapes = True
+        with suppress(RegionOpens, ParseError):
+            # Reading an alias would define it.
+            op = None if parser.peek("#") or parser.peek("!") else parser.statement()
+            # The op around a terminator may take its types.
+            if isinstance(op, Form) and not _is_terminator(op) and self._tier_that_fits(row, parser, parser.holes):
+                return op
+        return None
 
     def _contents(self, region: _Region) -> Contents:
         return Contents(region.blocks, region.labelled, self._ending_list[region.last] if region.last >= 0 else None)
@@ -261,22 +275,20 @@ class Outline:
         if isinstance(statement, Label):
             return self._piece(Role.LABEL, template=self.templates.add(statement))
         piece = self._piece(Role.OP, ordinal=ordinal, template=self.templates.add(statement))
-        ending = Ending(statement.name, tuple(statement.operand_types))
+        ending = Ending(statement.name, tuple(statement.operand_types) if _is_terminator(statement) else ())
         piece.ending = self._endings.setdefault(ending, len(self._endings))
         if piece.ending == len(self._ending_list):
             self._ending_list.append(ending)
         piece.plain = not ordinal
         return piece
 
-    def _tier_that_fits(self, row: int, end: int, holes: list[tuple[Hole, int, int]]) -> Tier | None:
+    def _tier_that_fits(self, row: int, parser: Parser, holes: list[tuple[Hole, int, int]]) -> Tier | None:
         """The coarsest mask whose other lines are sure to parse as this one did."""
-        lines = self.lines
-        if end > self._offsets[row + 1] or not lines.ends_statement[row] or not _REST_OF_LINE.match(self.text, end):
+        lines, end = self.lines, parser.end
+        if end > self._offsets[row + 1] or not lines.ends_statement[row] or not _REST_OF_LINE.match(self._text, end):
             return None
-        return next(
-            (tier for tier in (lines.coarse, lines.fine) if lines.agrees(tier, row, self.text, end, holes)),
-            None,
-        )
+        tiers = (lines.loose,) if parser.hides_shapes else (lines.coarse, lines.fine)
+        return next((tier for tier in tiers if lines.agrees(tier, row, self._text, end, holes)), None)
 
     def _keep_holes(self, piece: Piece, holes: list[tuple[Hole, int, int]], tier: Tier | None) -> None:
         """Keeps the text of each hole that the piece can't take from its line's mask."""
@@ -286,5 +298,9 @@ class Outline:
         for kind, start, end in holes:
             counts[kind] += 1
             if kind not in masked:
-                self.own_holes[kind].append(self.text[start:end])
+                self.own_holes[kind].append(self._text[start:end])
         piece.hole_counts = tuple(counts)
+
+
+def _is_terminator(op: Form) -> bool:
+    return Trait.TERMINATOR in facts_of(op.name).traits

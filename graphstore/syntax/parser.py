@@ -13,14 +13,14 @@ from graphstore.facts import Trait, facts_of
 from graphstore.syntax.aliases import Aliases
 from graphstore.syntax.attributes import AttributeParser
 from graphstore.syntax.form import Argument, Body, Contents, Ending, Form
-from graphstore.syntax.holes import STRING, SUFFIX_ID, Hole
+from graphstore.syntax.holes import MEMBER, PATTERNS, STRING, SUFFIX_ID, Hole
 from graphstore.syntax.scanner import TRIVIA, T, UnknownSyntaxError
 
 _RESULT = rf"%{SUFFIX_ID}(?:{TRIVIA}:{TRIVIA}[0-9]+)?{TRIVIA}"
 _RESULTS_AHEAD = re.compile(rf"(?:%{SUFFIX_ID}, (?=%))*+(?>{_RESULT})(?>,{TRIVIA}{_RESULT})*+=")
-_MEMBER = re.compile(r"#[0-9]{1,9}")
-_USUAL_OPERAND = re.compile(f"(%{SUFFIX_ID})((?:{_MEMBER.pattern})?), ")
-_USUAL_OPERANDS = re.compile(f"(?:%{SUFFIX_ID}(?:{_MEMBER.pattern})?, )++")
+_MEMBER = re.compile(MEMBER)
+_USUAL_OPERAND = re.compile(PATTERNS[Hole.NAME])
+_USUAL_OPERANDS = re.compile(f"(?:{PATTERNS[Hole.NAME]}, )++")
 _PLAIN_OP_NAME = re.compile(r'"[A-Za-z0-9_$.]+"(?=\()')
 _ALIAS_NAME = re.compile(r"[#!][A-Za-z0-9_$\-]+")
 _RESOURCES = re.compile(rf'\{{-#(?:{STRING}|[^"#]+|#(?!-\}}))*+#-\}}')
@@ -188,6 +188,7 @@ class Parser(AttributeParser):
         return self.optional_hole(Hole.NAME) or self.expected("a value such as '%name'")
 
     def operand(self) -> str:
+        """A `#1` is part of the name's hole, unless there is space before it."""
         name = self.value_name()
         return name + (self.match(_MEMBER) or "")
 
@@ -198,7 +199,7 @@ class Parser(AttributeParser):
         """Real programs have ops with ten thousand operands."""
         start = self.position
         listed = _USUAL_OPERAND.finditer(self.text, start, self.end) if self.match(_USUAL_OPERANDS) else ()
-        return [self.hole(Hole.NAME, found.start(), found[1], found.end(1)) + found[2] for found in listed]
+        return [self.hole(Hole.NAME, found.start(), found[0], found.end()) for found in listed]
 
     def at_operand(self) -> bool:
         """Whether a value comes next that isn't a result of the next statement."""

@@ -1,6 +1,7 @@
 """Tables to text."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Mapping
 from enum import IntEnum
 
 import numpy as np
@@ -25,7 +26,8 @@ from graphstore.ir.combine import select
 from graphstore.ir.tables import Tables
 from graphstore.syntax.custom import DEFAULT_DIALECTS
 from graphstore.syntax.distinct import Kinds, Token, slot
-from graphstore.syntax.holes import BARE_ID, split_placeholders
+from graphstore.syntax.families import families, shapes_of
+from graphstore.syntax.holes import BARE_ID, DIMENSIONS, SHAPE_START, split_placeholders
 from graphstore.syntax.labels import label_lines
 from graphstore.syntax.naming import block_labels, value_names
 from graphstore.syntax.patterns import Patterns, Pool, Resolver, Slot
@@ -33,6 +35,7 @@ from graphstore.syntax.render import Renderer, Rendering
 from graphstore.threads import in_background, mapped_ahead
 
 _LINES_AT_ONCE = 1 << 15
+_SHAPE = re.compile(f"(?<={SHAPE_START})({DIMENSIONS})")
 
 
 class _Extra(IntEnum):
@@ -43,6 +46,8 @@ class _Extra(IntEnum):
     RESULT_SEPARATOR = len(Token) + 2
     DIALECT = len(Token) + 3
     LABEL_LINE = len(Token) + 4
+    OPERAND_SHAPE = len(Token) + 5
+    RESULT_SHAPE = len(Token) + 6
 
 
 def print_program(tables: Tables, *, generic: bool = False) -> Iterator[bytes | memoryview]:
@@ -84,7 +89,7 @@ class _Printer:
     def _render(self, generic: bool) -> None:
         """Finds the ops that print a statement of their own, and for each the patterns of its lines."""
         layout = self.tables.layout
-        kind = self.kinds.outline if generic else self.kinds.with_wrapped
+        kind, self.of_any_size = families(self.kinds, wrapped=not generic)
         samples = firsts(kind)
         renderer = Renderer(self.kinds, self.spellings, generic=generic)
         renderings: dict[int, Rendering] = {}
@@ -130,10 +135,20 @@ class _Printer:
         if rendering.custom and dialect in DEFAULT_DIALECTS.values():
             head.append(Slot(_Extra.DIALECT))
             segments[0] = rest
+        shapes = self._shape_slots(op) if self.of_any_size[op] else {}
         return [
-            self.patterns.add([Slot(_Extra.INDENT), *(head if place == 0 else []), *_parts(segment + "\n")])
+            self.patterns.add([Slot(_Extra.INDENT), *(head if place == 0 else []), *_parts(segment + "\n", shapes)])
             for place, segment in enumerate(segments)
         ]
+
+    def _shape_slots(self, op: int) -> dict[str, Slot]:
+        """For each shape among the types of an op, and of any that it wraps."""
+        slots: dict[str, Slot] = {}
+        for shift in range(1 + self.kinds.wraps[op]):
+            form = self.kinds.form(op + shift)
+            for kind, types in ((_Extra.OPERAND_SHAPE, form.operand_types), (_Extra.RESULT_SHAPE, form.result_types)):
+                slots |= {s: Slot(kind, index, shift) for index, t in enumerate(types) for s in _SHAPE.findall(t)}
+        return slots
 
     def chunks(self) -> Iterator[memoryview]:
         patterns, subjects, fill = self._filler()
@@ -225,6 +240,7 @@ class _Printer:
         first_name = pool.add(values.str.extract(f'^"({BARE_ID})"$'))
         used, targets = ints(tables.uses, "value"), ints(tables.successors, "block")
         dialects = self._dialect_places(pool)
+        shapes = _places(pool, tables.values["type"], shapes_of) if self.of_any_size.any() else arange(0)
 
         def attribute(ops: Ints, index: Ints) -> Ints:
             return value_ids[tables.op_attributes.at(ops, index)]
@@ -243,6 +259,8 @@ class _Printer:
             _Extra.RESULT: lambda ops, index: definitions[tables.op_results.at(ops, index)],
             _Extra.RESULT_SEPARATOR: lambda ops, index: separators[tables.op_results.at(ops, index)],
             _Extra.DIALECT: lambda ops, _: dialects[ops],
+            _Extra.OPERAND_SHAPE: lambda ops, index: shapes[used[tables.op_uses.at(ops, index)]],
+            _Extra.RESULT_SHAPE: lambda ops, index: shapes[tables.op_results.at(ops, index)],
             _Extra.LABEL_LINE: lambda subjects, _: np.searchsorted(blocks, subjects) + first_line,
         }
 
@@ -293,13 +311,18 @@ def _joined(lines: pa.Array) -> memoryview:
     return memoryview(data)[: np.frombuffer(bounds, dtype=np.int64)[-1]]
 
 
-def _parts(text: str) -> Iterator[str | Slot]:
+def _parts(text: str, shapes: Mapping[str, Slot]) -> Iterator[str | Slot]:
     for place, part in enumerate(split_placeholders(text)):
-        yield part if place % 2 == 0 else Slot(_Extra.INDENT) if part == " " else slot(part)
+        if place % 2:
+            yield Slot(_Extra.INDENT) if part == " " else slot(part)
+        elif shapes:
+            yield from (shapes[piece] if number % 2 else piece for number, piece in enumerate(_SHAPE.split(part)))
+        else:
+            yield part
 
 
-def _places(pool: Pool, texts: pl.Series) -> Ints:
+def _places(pool: Pool, texts: pl.Series, part: Callable[[pl.Series], pl.Series] = pl.Series.clone) -> Ints:
     if texts.null_count() == len(texts):
         return arange(0)
     ids, unique = distinct(texts)
-    return ids + pool.add(unique)
+    return ids + pool.add(part(unique))

@@ -15,11 +15,10 @@ from graphstore.threads import in_background
 
 def read(source: Source) -> Tables:
     """The one program of a source, with every name resolved. It isn't verified."""
-    text = source.text()
     try:
-        return compact(_tables(source, Expansion(Outline(text, source.data))))
+        return compact(_tables(source, Expansion(Outline(source))))
     except ParseError as error:
-        raise error.at(Place.at(source.file, text, error.offset)) from None
+        raise error.at(Place.at(source.file, source.text(), error.offset)) from None
 
 
 def _tables(source: Source, expansion: Expansion) -> Tables:

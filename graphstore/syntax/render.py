@@ -42,7 +42,7 @@ class Renderer:
     def render(self, op: int) -> Rendering:
         tried = not self._generic and bool(self._kinds.has_syntax[op])
         form = self._kinds.form(op, placeholder, wrapped=tried)
-        custom = tried and syntaxes()[form.name].printed_if(form) and self._fits_syntax(op, form)
+        custom = tried and self._fits_syntax(op, form)
         writer = _write(form, self._spellings, custom=custom)
         regions = _as_written(writer)
         return Rendering(
@@ -57,6 +57,8 @@ class Renderer:
 
     def _fits_syntax(self, op: int, form: Form) -> bool:
         """A syntax sees which of an op's shapes are equal, but not their sizes, so one trial serves many kinds."""
+        if (printed_if := syntaxes()[form.name].printed_if) and not printed_if(form):
+            return False
         shapes = dict.fromkeys(_SHAPE.findall("".join([*form.operand_types, *form.result_types])))
         marks = {shape: f"<shape {index} " for index, shape in enumerate(shapes)}
         key = _SHAPE.sub(lambda shape: marks.get(shape[0], shape[0]), repr(form))

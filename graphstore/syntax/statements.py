@@ -8,7 +8,7 @@ import polars as pl
 
 from graphstore.ir.arrays import NONE, Groups, Ints, inverse, lookup, offsets, spans, where
 from graphstore.syntax import canonical
-from graphstore.syntax.holes import INTEGER_END, Hole
+from graphstore.syntax.holes import INTEGER_END, SHAPE_START, Hole
 from graphstore.syntax.outline import Outline, Role
 
 
@@ -75,6 +75,7 @@ class Statements:
     def offset(self, statement: int) -> int:
         return self._outline.offset(int(self.heads[statement]))
 
+    @cached_property
     def literal_keys(self) -> Ints:
         """Equal numbers for statements whose pieces are the same, literals included."""
         fine_keys = self._outline.lines.fine.keys[self._rows]
@@ -100,6 +101,8 @@ class Statements:
 def _canonical(kind: Hole, texts: pl.Series) -> pl.Series:
     if kind is Hole.SYMBOL:
         return texts.str.slice(1)
+    if kind is Hole.SHAPE:
+        return texts.str.slice(len(SHAPE_START))
     if kind is Hole.INTEGER:
         return texts.str.strip_suffix(INTEGER_END)
     if kind is Hole.STRING and len(odd := texts.str.contains(f"^{canonical.PLAIN_STRING}$").not_().arg_true()):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -18,7 +19,8 @@ OWN_BLOCK = -2
 LAST = -1
 """As a position: after the statements of that block."""
 
-# `name`, `type` and `value` number a text; `hole` and `location` number one of the statement's holes.
+# `name`, `type` and `value` number a text, or are the complement of a pattern's number; `hole`
+# and `location` number one of the statement's holes.
 _COLUMNS = {
     "ops": ("name", "block", "position", "location"),
     "regions": ("op", "index"),
@@ -26,7 +28,7 @@ _COLUMNS = {
     "values": ("op", "block", "index", "type", "hole", "member", "location"),
     "uses": ("op", "index", "type", "hole", "member", "value"),
     "successors": ("op", "index", "hole"),
-    "attributes": ("op", "name", "value", "pattern", "property"),
+    "attributes": ("op", "name", "value", "property"),
     "braces": ("written", "region", "block"),
 }
 
@@ -58,8 +60,8 @@ class Instances:
 
 class Templates:
     def __init__(self) -> None:
-        self.patterns = Patterns()
-        """Of attribute values that have holes."""
+        self.patterns = {"type": Patterns(), "value": Patterns()}
+        """By column: of the types and the attribute values that have holes."""
         self._texts: dict[str, int] = {}
         self._rows: dict[str, list[tuple[int, ...]]] = {table: [] for table in _COLUMNS}
         self._ends: list[list[int]] = [[0] * len(_COLUMNS)]
@@ -77,11 +79,20 @@ class Templates:
     def texts(self) -> pl.Series:
         return pl.Series(list(self._texts), dtype=TEXT)
 
+    def _bounds(self, table: str) -> Ints:
+        return np.array([ends[_TABLE_NUMBERS[table]] for ends in self._ends], dtype=np.int32)
+
+    def starts(self, table: str, templates: Ints) -> Ints:
+        """For statements with these templates: the id of each one's first row in the table."""
+        return offsets(np.diff(self._bounds(table))[templates])
+
     def instances(self, table: str, templates: Ints) -> Instances:
         """The table's rows for statements with these templates."""
-        bounds = np.array(self._ends, dtype=np.int32)[:, list(_COLUMNS).index(table)]
+        bounds = self._bounds(table)
         counts = np.diff(bounds)[templates]
-        columns = np.array(self._rows[table], dtype=np.int32).reshape(-1, len(_COLUMNS[table])).T.copy()
+        columns = (
+            np.fromiter(chain.from_iterable(self._rows[table]), np.int32).reshape(-1, len(_COLUMNS[table])).T.copy()
+        )
         statement = np.repeat(np.arange(len(templates)), counts)
         named = dict(zip(_COLUMNS[table], columns, strict=True))
         return Instances(offsets(counts), statement, spans(bounds[templates], counts).astype(np.intp), named)
@@ -100,7 +111,10 @@ class Templates:
         for index, type in enumerate(form.result_types):
             name, member = names[index] if names else ("", 0)
             self._add_value(op, NONE, index, type, name, member, None)
-        types, implied = {type: self._text(type) for type in dict.fromkeys(form.operand_types)}, self._implied_values
+        types, implied = (
+            {type: self._cell("type", type) for type in dict.fromkeys(form.operand_types)},
+            self._implied_values,
+        )
         self._rows["uses"] += [
             (op, index, types[type], _hole(use), int(use.partition("#")[2] or 0), implied.get(use, NONE))
             for index, (use, type) in enumerate(zip(form.operands, form.operand_types, strict=True))
@@ -109,8 +123,7 @@ class Templates:
             self._row("successors", op, index, _hole(successor))
         for is_property, attributes in enumerate((form.attributes, form.properties)):
             for name, value in sorted(attributes.items()):
-                text, pattern = (NONE, self._pattern(value)) if OPEN in value else (self._text(value), NONE)
-                self._row("attributes", op, self._text(name), text, pattern, is_property)
+                self._row("attributes", op, self._text(name), self._cell("value", value), is_property)
         for index, body in enumerate(form.regions):
             self._add_region(body, op, index, form.location)
 
@@ -131,13 +144,15 @@ class Templates:
     def _add_value(
         self, op: int, block: int, index: int, type: str, name: str, member: int, location: str | None
     ) -> None:
-        value = self._row("values", op, block, index, self._text(type), _hole(name), member, _hole(location))
+        value = self._row("values", op, block, index, self._cell("type", type), _hole(name), member, _hole(location))
         if name and not name.startswith(OPEN):
             self._implied_values[name] = value
 
-    def _pattern(self, value: str) -> int:
-        parts = split_placeholders(value)
-        return self.patterns.add(
+    def _cell(self, column: str, text: str) -> int:
+        if OPEN not in text:
+            return self._text(text)
+        parts = split_placeholders(text)
+        return ~self.patterns[column].add(
             Slot(int(part[0]), int(part[1:])) if place % 2 else part for place, part in enumerate(parts)
         )
 

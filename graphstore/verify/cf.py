@@ -9,9 +9,11 @@ _BRANCHES = {"cf.br": (0, 1), "cf.cond_br": (1, 2), "cf.switch": (1, None)}
 
 
 def check_branches(tables: Tables) -> None:
+    if not len(branches := where(tables.named(*_BRANCHES))):
+        return
     names, types = Texts(tables.ops["name"]), Texts(tables.values["type"])
     used, targets = ints(tables.uses, "value"), ints(tables.successors, "block")
-    for op in where(tables.named(*_BRANCHES)).tolist():
+    for op in branches.tolist():
         skipped, count = _BRANCHES[names[op]]
         blocks = targets[tables.op_successors[op]]
         taken = [type for block in blocks.tolist() for type in types.at(tables.block_arguments[block])]

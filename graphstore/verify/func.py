@@ -111,5 +111,5 @@ RULES = [
     Rule(("func.call",), _call, referred_to),
     Rule(("func.call_indirect",), _indirect_call),
     Rule(("func.constant",), _function_constant, referred_to),
-    Rule(("arith.constant",), _constant),
+    Rule(("arith.constant",), _constant, any_size=True),
 ]

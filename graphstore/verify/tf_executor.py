@@ -134,8 +134,8 @@ def check_graphs(tables: Tables) -> None:
 RULES = [
     Rule((_GRAPH,), _graph),
     Rule(("tf_executor.fetch",), _fetch, parent),
-    Rule(("tf_executor.island",), _island),
-    Rule(("tf_executor.yield",), lambda op: require_counts(op, results=0)),
+    Rule(("tf_executor.island",), _island, any_size=True),
+    Rule(("tf_executor.yield",), lambda op: require_counts(op, results=0), any_size=True),
     Rule(("tf_executor.Switch",), _switch),
     Rule(("tf_executor._SwitchN",), _switch_n, reads_values=True),
     Rule(("tf_executor.Merge",), _merge),

@@ -83,7 +83,7 @@ class Syntax(Sequence):
         self,
         name: str,
         *parts: Directive | str,
-        printed_if: Callable[[Form], bool] = lambda op: True,
+        printed_if: Callable[[Form], bool] | None = None,
         folds: bool = False,
     ) -> None:
         super().__init__(*parts)
