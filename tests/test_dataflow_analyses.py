@@ -163,6 +163,10 @@ def test_slices(text, seed, options, expected):
     )
 
 
+def test_a_slice_goes_on_from_a_terminator():
+    assert own(graphstore.parse(CHOICE).slice(named("scf.yield"), forward=True)) == "e"
+
+
 def test_a_loop_of_tensorflow_1():
     store = graphstore.parse(V1_LOOP)
     assert "tf.Relu" in store.slice(named("tf.Neg"))["name"]
@@ -216,6 +220,7 @@ def test_an_extracted_function():
     [(CALLS, "a inner e"), (ISLANDS, "effect end"), (BRANCHES, "a b c d"), (CHOICE, "p b c e"), (RECURSION, "a b")],
 )
 def test_critical_paths(text, expected):
+    # Several ops could be the first of a longest chain.
     assert own(graphstore.parse(text).critical_path()).split()[1:] == expected.split()[1:]
 
 

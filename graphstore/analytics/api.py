@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 from graphstore.analytics.counts import counts_query
+from graphstore.analytics.fetching import FEEDS, FOR_COSTS, FOR_DATAFLOW, FOR_DIFF, OPS, VALUE_NAMES, Fetcher
 from graphstore.backends import InMemory, OnDisk
 from graphstore.errors import Error
 
@@ -30,10 +31,8 @@ class Analytics(ABC):
     @abstractmethod
     def query(self, query: PathLike, parameters: Parameters = None) -> "pl.DataFrame": ...
 
-    def _reader(self) -> "Reader":
-        from graphstore.analytics.reading import Reader
-
-        return Reader(self._backend.snapshot())
+    def _fetcher(self) -> Fetcher:
+        return Fetcher(self._backend.snapshot())
 
     def stats(self, by: str = "name", *, depth: int | None = None, costs: bool = False) -> "pl.DataFrame":
         """The `count` of ops for each `name`: an op's name, or its dialect, program, func, dtype, device or scope.
@@ -42,9 +41,10 @@ class Analytics(ABC):
         """
         if not costs:
             return self.query(counts_query(by, depth))
+        reader = _reader(self._fetcher(), *FOR_COSTS)
         from graphstore.analytics import stats
 
-        return stats.costs(self._reader(), by, depth)
+        return stats.costs(reader, by, depth)
 
     def slice(
         self, query: PathLike, parameters: Parameters = None, *, forward: bool = False, control: bool = True
@@ -56,10 +56,8 @@ class Analytics(ABC):
         from graphstore.analytics.slicing import slice_rows
         from graphstore.selection import selected_ops
 
-        reader = self._reader()
-        return slice_rows(
-            reader, selected_ops(self.query, query, parameters).to_numpy(), forward=forward, control=control
-        )
+        fetcher, seeds = self._fetcher(), selected_ops(self.query, query, parameters).to_numpy()
+        return slice_rows(_reader(fetcher, *FOR_DATAFLOW), seeds, forward=forward, control=control)
 
     def extract(
         self, query: PathLike, parameters: Parameters = None, *, forward: bool = False, control: bool = True
@@ -80,14 +78,15 @@ class Analytics(ABC):
 
         With `levels`, the `width` of each `level` instead: how many ops end a longest chain of that many.
         """
-        from graphstore.analytics import paths
-        from graphstore.analytics.execution import Execution
-
         if by not in PATH_MEASURES:
             raise Error(f"can't measure a path by '{by}'; choose from {', '.join(PATH_MEASURES)}")
         if levels and by != "ops":
             raise Error("levels are counted in ops")
-        run = Execution(self._reader(), program, function)
+        reader = _reader(self._fetcher(), *FOR_DATAFLOW)
+        from graphstore.analytics import paths
+        from graphstore.analytics.execution import Execution
+
+        run = Execution(reader, program, function)
         return paths.widths(run) if levels else paths.critical_path(run, by)
 
     def memory(
@@ -102,10 +101,11 @@ class Analytics(ABC):
 
         A value is freed after its last use. With `keep_arguments`, the function's own arguments never are.
         """
+        reader = _reader(self._fetcher(), *FOR_DATAFLOW, *[VALUE_NAMES] * (not curve))
         from graphstore.analytics import memory
         from graphstore.analytics.execution import Execution
 
-        run = Execution(self._reader(), program, function)
+        run = Execution(reader, program, function)
         return (memory.curve if curve else memory.at_peak)(run, keep_arguments)
 
     def diff(self, new: "Analytics", *, by: str | None = None, costs: bool = False) -> "pl.DataFrame":
@@ -117,12 +117,20 @@ class Analytics(ABC):
 
         if by is not None or costs:
             return side_by_side(*(store.stats(by or "name", costs=costs) for store in (self, new)))
-        return differences(self._reader(), new._reader())
+        return differences(*(_reader(store._fetcher(), *FOR_DIFF) for store in (self, new)))
 
     def patterns(self, length: int = 2, *, top: int = 20) -> "pl.DataFrame":
         """The `top` most frequent chains of `length` ops that each feed the next, with the `cypher` that finds them."""
-        from graphstore.analytics.patterns import frequent_chains
-
         if not 2 <= length <= LONGEST_PATTERN or top < 1:
             raise Error(f"a pattern has 2 to {LONGEST_PATTERN} ops, and `top` is at least 1")
-        return frequent_chains(self._reader(), length, top)
+        reader = _reader(self._fetcher(), OPS, FEEDS)
+        from graphstore.analytics.patterns import frequent_chains
+
+        return frequent_chains(reader, length, top)
+
+
+def _reader(fetcher: Fetcher, *queries: str) -> "Reader":
+    fetcher.start(*queries)
+    from graphstore.analytics.reading import Reader
+
+    return Reader(fetcher)

@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from graphstore.analytics import roles
-from graphstore.analytics.reading import REFERENCES, Reader
+from graphstore.analytics.fetching import REFERENCES
+from graphstore.analytics.reading import Reader
 from graphstore.errors import Error
 from graphstore.ir.arrays import NONE, Groups, Ints, Mask, arange, ints, inverse, mask_of, where
 from graphstore.kernels.components import strong_components

@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from graphstore.analytics import roles
+from graphstore.analytics.hashes import mixed, summed
 from graphstore.analytics.reading import Reader
-from graphstore.analytics.versions import Links, Version, mixed, summed
+from graphstore.analytics.versions import Links, Version
 from graphstore.facts import Trait, facts_of, ops_with
 from graphstore.ir.arrays import NONE, Ints, Mask, arange, intern, lookup, pair, where
 from graphstore.kernels.matching import Matching, digests

@@ -4,14 +4,13 @@ import polars as pl
 
 from graphstore.analytics.calls import Calls
 from graphstore.analytics.flow import Flow
-from graphstore.analytics.reading import NESTING, OPS, USES, VALUES, Reader
+from graphstore.analytics.reading import Reader
 from graphstore.analytics.unfolding import unfolded
 from graphstore.ir.arrays import Ints, inverse, mask_of
 
 
 class Execution:
     def __init__(self, reader: Reader, program: str | None, function: str | None) -> None:
-        reader.prefetch(OPS, NESTING, VALUES, USES)
         self.reader, self.calls = reader, Calls(reader)
         self.entries = self.calls.chosen(program, function)
         self.unfolded = unfolded(reader.skeleton, self.calls, self.entries)

@@ -1,13 +1,22 @@
 """What each op costs each time that it runs."""
 
 import numpy as np
-import polars as pl
 
 from graphstore.analytics import formulas, roles
 from graphstore.analytics.calls import Calls
+from graphstore.analytics.hashes import mixed, of_texts, summed
 from graphstore.analytics.reading import Reader
-from graphstore.analytics.skeleton import Amounts, Ops, times
-from graphstore.ir.arrays import Groups, Ints, arange, distinct, firsts, intern, ints, lookup, offsets, where
+from graphstore.analytics.skeleton import Amounts, Ops, owners, times
+from graphstore.ir.arrays import (
+    Groups,
+    Ints,
+    arange,
+    ints,
+    lookup,
+    offsets,
+    rank_in_run,
+    where,
+)
 
 
 def own_flops(reader: Reader, calls: Calls) -> Amounts:
@@ -39,10 +48,16 @@ def _by_formula(reader: Reader, names: list[str], worked: Ints) -> Amounts:
     operands, results = reader.operands(*names).only(worked), values.results(worked)
     found = reader.attributes(names, *formulas.ATTRIBUTES).sort("op", "name")
     attributes = Groups.by_row(np.searchsorted(worked, ints(found, "op")), len(worked))
-    spelled, _ = distinct(found["name"] + found["value"])
-    typed = (lists.intern([values.type]) for lists in (operands, results))
-    kinds = intern(ops.name[worked], *typed, attributes.intern([spelled]))
-    settings = found.select(pl.col("name"), pl.col("value"))
+    settings = found.select("name", "value")
+    parts = [
+        summed(owner := owners(lists), mixed(rank_in_run(owner), items[lists.rows]), len(worked))
+        for lists, items in (
+            (operands, values.type),
+            (results, values.type),
+            (attributes, of_texts(found["name"] + found["value"])),
+        )
+    ]
+    _, examples, kinds = np.unique(mixed(ops.name[worked], *parts), return_index=True, return_inverse=True)
 
     def flops(row: int) -> float:
         inputs, outputs = (
@@ -52,7 +67,7 @@ def _by_formula(reader: Reader, names: list[str], worked: Ints) -> Amounts:
         given = dict(settings.slice(attributes.starts[row], attributes.counts[row]).iter_rows())
         return formulas.evaluated(ops.names[ops.name[worked[row]]], formulas.Signature(inputs, outputs, given))
 
-    return np.array(list(map(flops, firsts(kinds).tolist())), dtype=float)[kinds]
+    return np.array(list(map(flops, examples.tolist())), dtype=float)[kinds]
 
 
 def _nested_sums(ops: Ops, flops: Amounts, holders: Ints) -> Amounts:

@@ -56,7 +56,8 @@ class Flow:
         return _Parts(holders, blocks, ops.named(*roles.WHILES)[holders] & (regions == holders + 1))
 
     @cached_property
-    def _exits(self) -> _Parts:
+    def exits(self) -> _Parts:
+        """The terminators that return from regions and callees."""
         ends = self.skeleton.ops.ending[self._blocks.part]
         returns = self.skeleton.successors.counts[ends] == 0
         return _Parts(self._blocks.holder[returns], ends[returns], self._blocks.is_condition[returns])
@@ -76,7 +77,7 @@ class Flow:
     def passed(self) -> Edges:
         """Between values: into regions and callees, and out of them. A loop that never runs returns its operands."""
         ops, values, operands = self.skeleton.ops, self.skeleton.values, self.skeleton.operands
-        (takers, parameters), (holders, ends, is_condition) = self._parameters, self._exits
+        (takers, parameters), (holders, ends, is_condition) = self._parameters, self.exits
         kept, loops = ops.is_seen_through[holders] & ~is_condition, where(self.is_loop)
         return joined(
             _aligned(operands.only(takers), parameters, at_end=True),
@@ -129,7 +130,7 @@ class Flow:
     @cached_property
     def _deciders(self) -> Edges:
         """Each op with each terminator that bears on all its results: a condition's, or any if it isn't understood."""
-        holders, ends, is_condition = self._exits
+        holders, ends, is_condition = self.exits
         deciding = ~self.skeleton.ops.is_seen_through[holders] | is_condition
         return holders[deciding], ends[deciding]
 

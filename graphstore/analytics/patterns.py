@@ -5,18 +5,16 @@ from string import ascii_lowercase
 import numpy as np
 import polars as pl
 
+from graphstore.analytics import fetching
 from graphstore.analytics.frames import whole
-from graphstore.analytics.reading import OPS, Reader, literal
+from graphstore.analytics.reading import Reader, literal
 from graphstore.analytics.skeleton import is_terminator
 from graphstore.ir.arrays import Groups, arange, firsts, intern, pair, run_starts, where
-
-_FEEDS = "MATCH (a:Op)-[:FEEDS]->(b:Op) RETURN offset(id(a)) AS producer, offset(id(b)) AS consumer"
 
 
 def frequent_chains(reader: Reader, length: int, top: int) -> pl.DataFrame:
     """Chains are counted by the op that they start at and their names, so that a hub costs no more than its edges."""
-    reader.prefetch(OPS, _FEEDS)
-    (names, name), feeds = reader.op_names, reader.fetch(_FEEDS)
+    (names, name), feeds = reader.op_names, reader.fetch(fetching.FEEDS)
     edges = np.sort(pair(reader.ops_at(feeds, "consumer"), reader.ops_at(feeds, "producer")))
     edges = edges[run_starts(edges) & ~np.array(list(map(is_terminator, names)), dtype=bool)[name[edges >> 32]]]
     producers = Groups(Groups.by_row(edges >> 32, len(name)).starts, edges & 0xFFFFFFFF)

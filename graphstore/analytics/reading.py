@@ -1,37 +1,15 @@
-"""Fetches from the graph just the columns that an analysis asks for.
+"""Turns what is fetched from the graph into a skeleton, and ops back into rows."""
 
-Joining an edge to its source's `id` takes Kùzu four times as long as reading the edge. So edges come with Kùzu's own
-offsets of their ops, which hold for as long as one database is read.
-"""
-
-from collections.abc import Callable, Iterable
-from functools import cached_property, reduce
-from operator import or_
+from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from graphstore.analytics import fetching
+from graphstore.analytics.fetching import Fetcher
 from graphstore.analytics.skeleton import Ops, Skeleton, Values
-from graphstore.cypher.tokens import Cypher
-from graphstore.engine.database import Database
-from graphstore.engine.needs import Needs, needs_of
 from graphstore.ir.arrays import NONE, Groups, Ints, arange, full, ints, inverse, lookup
-from graphstore.progress import stage
-from graphstore.threads import mapped_ahead
-
-OPS = "MATCH (o:Op) RETURN o.id AS op, offset(id(o)) AS at, o.name AS name, o.parent AS parent, o.line AS line"
-NESTING = "MATCH (o:Op) RETURN o.id AS op, o.block AS block, o.last AS last"
-VALUES = "MATCH (v:Value) RETURN v.id AS id, v.op AS op, v.block AS block, v.index AS index, v.type AS type"
-USES = "MATCH (o:Op)-[u:USES]->(v:Value) RETURN offset(id(o)) AS at, u.index AS index, v.id AS value"
-BRANCHES = "MATCH (o:Op)-[e:BRANCHES_TO]->(b:Block) RETURN offset(id(o)) AS at, e.index AS index, b.id AS block"
-REFERENCES = "MATCH (o:Op)-[:REFERS_TO]->(f:Op) RETURN o.id AS op, f.id AS function"
-_FUNCTIONS = "MATCH (o:Op) WHERE o.name ENDS WITH '.func' RETURN o.id AS op, o.func AS func"
-_PROGRAMS = "MATCH (p:Program) RETURN p.name AS program ORDER BY p.id"
-_SCOPES = "MATCH (o:Op) WHERE o.scope <> '' RETURN o.id AS op, o.scope AS scope"
-
-# A store in memory loads its graph anew, with other offsets, when a query needs more columns. So all come at once.
-_COLUMNS = "id name dialect program func parent block last line scope device op index type dtype value text int"
-_LOADED = Needs(properties=frozenset(_COLUMNS.split()), attribute_names=None)
 
 
 def listed(names: Iterable[str]) -> str:
@@ -44,27 +22,13 @@ def literal(text: str) -> str:
 
 
 class Reader:
-    def __init__(self, database: Callable[[Needs], Database]) -> None:
-        self._database = database
-        self._fetched: dict[str, pl.DataFrame] = {}
-
-    def prefetch(self, *queries: str) -> None:
-        """Has Kùzu run each query while the result of the one before is turned into a frame."""
-        tables = reduce(or_, (needs_of(Cypher(query)) for query in queries)).tables
-        database = self._database(_LOADED | Needs(tables))
-        with stage("reading the graph"):
-            for query, result in zip(queries, mapped_ahead(database.execute, queries), strict=True):
-                self._fetched[query] = result.frame()
-
-    def fetch(self, query: str) -> pl.DataFrame:
-        if query not in self._fetched:
-            self.prefetch(query)
-        return self._fetched.pop(query)
+    def __init__(self, fetcher: Fetcher) -> None:
+        self.fetch = fetcher.fetch
 
     @cached_property
     def listing(self) -> pl.DataFrame:
-        """By op: its `name`, `parent` and `line`, and Kùzu's offset (`at`)."""
-        found = self.fetch(OPS).with_columns(_coded("name"), pl.exclude("name").cast(pl.Int32))
+        """By op: the columns of `fetching.OPS`."""
+        found = self.fetch(fetching.OPS).with_columns(_coded("name"), pl.exclude("name").cast(pl.Int32))
         return found.drop("op")[inverse(ints(found, "op"), len(found))]
 
     @cached_property
@@ -80,28 +44,24 @@ class Reader:
         return _decoded(self.listing["name"])
 
     @cached_property
-    def _nesting(self) -> tuple[Ints, Ints, Ints]:
-        """By op, its `last` and its block's id; by block id, its first op, or NONE if it has none."""
-        found = self.fetch(NESTING)
-        order = inverse(ints(found, "op"), len(found))
-        last, block = (ints(found, column).astype(np.int32)[order] for column in ("last", "block"))
+    def _first_ops(self) -> Ints:
+        """By a block's id: its first op, or NONE if it has none."""
+        block = ints(self.listing, "block")
         first = full(block.max(initial=0) + 2, len(block))
         np.minimum.at(first, block, arange(len(block)))
-        return last, block, np.where(first == len(block), NONE, first)
+        return np.where(first == len(block), NONE, first)
 
     def _blocks(self, ids: Ints) -> Ints:
-        first = self._nesting[2]
-        return lookup(first, np.where(ids < len(first) - 1, ids, NONE))
+        return lookup(self._first_ops, np.where(ids < len(self._first_ops) - 1, ids, NONE))
 
     @cached_property
     def ops(self) -> Ops:
-        last, block, _ = self._nesting
-        heads = np.where(block == NONE, arange(len(block)), self._blocks(block))
-        return Ops(*self.op_names, ints(self.listing, "parent"), last, heads)
+        parent, last, block = (ints(self.listing, column) for column in ("parent", "last", "block"))
+        return Ops(*self.op_names, parent, last, np.where(block == NONE, arange(len(block)), self._blocks(block)))
 
     @cached_property
     def values(self) -> Values:
-        found = self.fetch(VALUES).with_columns(_coded("type"), pl.exclude("type").cast(pl.Int32))
+        found = self.fetch(fetching.VALUES).with_columns(_coded("type"), pl.exclude("type").cast(pl.Int32))
         op = ints(found, "op")
         owner = np.where(op == NONE, 2 * self._blocks(ints(found, "block")), 2 * op + 1)
         lists = Groups.by_index(owner, ints(found, "index"), 2 * len(self.ops))
@@ -111,13 +71,13 @@ class Reader:
     def operands(self, *op_names: str) -> Groups:
         """By op: its operands. Given names, only the ops of those names have any."""
         only = f" WHERE o.name IN {listed(op_names)} RETURN" if op_names else " RETURN"
-        found = self.fetch(USES.replace(" RETURN", only))
+        found = self.fetch(fetching.USES.replace(" RETURN", only))
         number = inverse(self.values.id, self.values.id.max(initial=0) + 1)
         return self._listed_by_op(found, number[ints(found, "value")])
 
     @cached_property
     def successors(self) -> Groups:
-        found = self.fetch(BRANCHES)
+        found = self.fetch(fetching.BRANCHES)
         blocks = self._blocks(ints(found, "block"))
         return self._listed_by_op(found, np.where(blocks == NONE, self.ops_at(found), blocks))
 
@@ -141,7 +101,7 @@ class Reader:
 
     @cached_property
     def programs(self) -> pl.Series:
-        return self.fetch(_PROGRAMS)["program"]
+        return self.fetch(fetching.PROGRAMS)["program"]
 
     @cached_property
     def _roots(self) -> Ints:
@@ -158,18 +118,18 @@ class Reader:
 
     @cached_property
     def _function_names(self) -> pl.DataFrame:
-        return self.fetch(_FUNCTIONS)
+        return self.fetch(fetching.FUNCTIONS)
 
     @cached_property
     def _scopes(self) -> pl.DataFrame:
-        return self.fetch(_SCOPES)
+        return self.fetch(fetching.SCOPES)
 
     def function_of(self, ops: Ints) -> pl.Series:
         return _by_id(self._function_names, self.ops.unit[ops], len(self.ops))
 
     def value_names(self, ids: Ints) -> pl.Series:
         """Of the values with these ids in the graph."""
-        found = self.fetch("MATCH (v:Value) WHERE v.name <> '' RETURN v.id, v.name")
+        found = self.fetch(fetching.VALUE_NAMES)
         return _by_id(found, ids, self.values.id.max(initial=0) + 1)
 
     def described(self, ops: Ints) -> pl.DataFrame:

@@ -13,7 +13,7 @@ from graphstore.analytics.reading import Reader
 from graphstore.analytics.skeleton import Amounts, Ops, times
 from graphstore.analytics.trips import Trips
 from graphstore.analytics.unfolding import Unfolded
-from graphstore.ir.arrays import NONE, Ints, Mask, arange, find, intern, ints, lookup, mask_of, pair, where
+from graphstore.ir.arrays import NONE, Ints, Mask, arange, find, ints, lookup, mask_of, pair, where
 from graphstore.kernels.reachability import reachable
 
 
@@ -76,7 +76,8 @@ def runs(reader: Reader, calls: Calls, flops: Amounts) -> Amounts:
     # Outermost first: by function, and within it in the order of the text.
     order = np.argsort(pair(calls.rank[ops.unit[found.site]], found.site), kind="stable")
     site = found.site[order]
-    number = intern(np.concatenate([body, found.body]))
+    bodies = np.concatenate([body, found.body])
+    number = (np.cumsum(mask_of(bodies, len(ops))) - 1)[bodies]
     outer, inner = number[site].tolist(), number[len(ops) :][order].tolist()
     factor = times(found.factor[order], local[site]).tolist()
     cost = np.bincount(number[: len(ops)], times(flops, local), number.max(initial=0) + 1).tolist()

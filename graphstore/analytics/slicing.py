@@ -6,7 +6,7 @@ import polars as pl
 from graphstore.analytics import roles
 from graphstore.analytics.calls import Calls
 from graphstore.analytics.flow import Flow, joined
-from graphstore.analytics.reading import NESTING, OPS, USES, VALUES, Reader
+from graphstore.analytics.reading import Reader
 from graphstore.analytics.unfolding import unfolded
 from graphstore.errors import Error
 from graphstore.ir.arrays import Ints, Mask, mask_of, where
@@ -19,7 +19,6 @@ def check_seeds(seeds: Ints, count: int) -> None:
 
 
 def slice_rows(reader: Reader, seeds: Ints, *, forward: bool, control: bool) -> pl.DataFrame:
-    reader.prefetch(OPS, NESTING, VALUES, USES)
     check_seeds(seeds, len(reader.ops))
     ops, calls, is_seed = reader.ops, Calls(reader), mask_of(seeds, len(reader.ops))
     starts = calls.units[~mask_of(calls.by_site.rows, len(ops))[calls.units]]
@@ -36,7 +35,9 @@ def _reached(flow: Flow, is_seed: Mask, forward: bool, control: bool) -> Mask:
     starts = where(is_seed | ops.within(is_seed))
     sources, targets = joined(flow.onward(control=control), flow.looping())
     if forward:
-        touched = values.results(starts).rows
+        # What a terminator gives is its holder's results.
+        holders, ends, _ = flow.exits
+        touched = values.results(np.append(starts, holders[is_seed[ends]])).rows
     else:
         touched = flow.skeleton.operands.of(starts)
         touched = touched[control | ~values.is_token[touched]]

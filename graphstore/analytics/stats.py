@@ -8,7 +8,7 @@ from graphstore.analytics.calls import Calls
 from graphstore.analytics.counts import GROUPINGS, keyed_ops
 from graphstore.analytics.flops import own_flops
 from graphstore.analytics.frames import whole
-from graphstore.analytics.reading import NESTING, OPS, VALUES, Reader
+from graphstore.analytics.reading import Reader
 from graphstore.analytics.runs import runs
 from graphstore.analytics.skeleton import Amounts, times
 from graphstore.ir.arrays import Ints, arange, distinct, full, ints, inverse, lookup, where
@@ -16,7 +16,6 @@ from graphstore.ir.arrays import Ints, arange, distinct, full, ints, inverse, lo
 
 def costs(reader: Reader, by: str, depth: int | None) -> pl.DataFrame:
     keyed = keyed_ops(by, depth)
-    reader.prefetch(OPS, NESTING, VALUES)
     ops, values, calls = reader.ops, reader.values, Calls(reader)
     each_time = own_flops(reader, calls)
     flops = times(each_time, runs(reader, calls, each_time))

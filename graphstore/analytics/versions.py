@@ -6,33 +6,11 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from graphstore.analytics import roles
-from graphstore.analytics.reading import NESTING, OPS, USES, VALUES, Reader
+from graphstore.analytics import fetching, roles
+from graphstore.analytics.hashes import mixed, of_texts, summed
+from graphstore.analytics.reading import Reader
 from graphstore.analytics.skeleton import Ops, owners
 from graphstore.ir.arrays import NONE, Ints, arange, full, ints, inverse, rank_in_run, where
-
-_ATTRIBUTES = "MATCH (a:Attr) RETURN a.id AS attribute, a.name AS name, a.value AS value"
-_HAS_ATTRIBUTE = "MATCH (o:Op)-[:HAS_ATTR]->(a:Attr) RETURN offset(id(o)) AS at, a.id AS attribute"
-_REGIONS = "MATCH (r:Region)-[:HAS_BLOCK]->(b:Block) WHERE r.index > 0 RETURN r.op AS op, r.index AS region"
-
-
-def mixed(*columns: Ints) -> Ints:
-    """A 64-bit hash of each row."""
-    digest = np.zeros(len(columns[0]), dtype=np.int64)
-    for column in columns:
-        digest = pl.Series(digest * 31 + column).hash().reinterpret(signed=True).to_numpy()
-    return digest
-
-
-def summed(owner: Ints, digests: Ints, count: int) -> Ints:
-    """For each owner, a hash of its rows in any order."""
-    sums = np.zeros(count, dtype=np.int64)
-    np.add.at(sums, owner, digests)
-    return sums
-
-
-def _of_texts(texts: pl.Series | list[str]) -> Ints:
-    return pl.Series(texts, dtype=pl.String).fill_null("").hash().reinterpret(signed=True).to_numpy()
 
 
 @dataclass(frozen=True)
@@ -48,10 +26,9 @@ class Version:
     """The hashes are by op."""
 
     def __init__(self, reader: Reader) -> None:
-        reader.prefetch(OPS, NESTING, VALUES, USES, _HAS_ATTRIBUTE)
         self.reader, self.skeleton = reader, reader.skeleton
         self.ops: Ops = reader.ops
-        edges, self._attributes = reader.fetch(_HAS_ATTRIBUTE), reader.fetch(_ATTRIBUTES)
+        edges, self._attributes = reader.fetch(fetching.HAS_ATTRIBUTE), reader.fetch(fetching.ATTRIBUTES)
         numbers = ints(self._attributes, "attribute")
         self._attribute = inverse(numbers, numbers.max(initial=0) + 1)[ints(edges, "attribute")]
         self._attributed = reader.ops_at(edges)
@@ -64,16 +41,16 @@ class Version:
     def contexts(self, by_program: bool) -> Ints:
         """Ops can be the same only if their functions have one name, and with `by_program` their programs too."""
         units = where(self.ops.unit == arange(len(self.ops)))
-        names = mixed(_of_texts(self.reader.function_of(units)), _of_texts(self.reader.program_of(units)) * by_program)
+        names = mixed(of_texts(self.reader.function_of(units)), of_texts(self.reader.program_of(units)) * by_program)
         return names[inverse(units, len(self.ops))[self.ops.unit]]
 
     @cached_property
     def name(self) -> Ints:
-        return _of_texts(self.ops.names)[self.ops.name]
+        return of_texts(self.ops.names)[self.ops.name]
 
     @cached_property
     def attributes(self) -> Ints:
-        each = mixed(_of_texts(self._attributes["name"]), _of_texts(self._attributes["value"]))
+        each = mixed(of_texts(self._attributes["name"]), of_texts(self._attributes["value"]))
         return summed(self._attributed, each[self._attribute], len(self.ops))
 
     @cached_property
@@ -93,12 +70,12 @@ class Version:
     @cached_property
     def types(self) -> Ints:
         values, (definer, place) = self.skeleton.values, self._definitions
-        return summed(definer, mixed(place, _of_texts(values.types)[values.type]), len(self.ops))
+        return summed(definer, mixed(place, of_texts(values.types)[values.type]), len(self.ops))
 
     @cached_property
     def layout(self) -> Ints:
         """Of how many operands it has, where it branches to, and how its blocks are spread over its regions."""
-        successors, regions = self.skeleton.successors, self.reader.fetch(_REGIONS)
+        successors, regions = self.skeleton.successors, self.reader.fetch(fetching.LATER_REGIONS)
         branch = owners(successors)
         jumps = summed(branch, mixed(rank_in_run(branch), self.block_number[successors.rows]), len(self.ops))
         return mixed(self.skeleton.operands.counts, jumps, self.ops.blocks.counts) + summed(

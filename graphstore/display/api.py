@@ -93,6 +93,7 @@ class Presenting(ABC):
 
     def report(self, path: str | os.PathLike[str], *, program: str | None = None) -> None:
         """Writes one HTML page that works offline: ops, FLOPs and bytes, memory, and the critical path."""
+        from graphstore.analytics.fetching import Fetcher
         from graphstore.analytics.reading import Reader
         from graphstore.display.report import report_page
         from graphstore.ir.combine import select
@@ -102,4 +103,4 @@ class Presenting(ABC):
             if program not in self.programs:
                 raise Error(f"there is no program '{program}'")
             backend = InMemory(select(backend.tables(), [self.programs.index(program)]))
-        write_chunks(Path(path), [report_page(Reader(backend.snapshot())).encode()])
+        write_chunks(Path(path), [report_page(Reader(Fetcher(backend.snapshot()))).encode()])
