@@ -71,9 +71,13 @@ def text_of(tables, generic=False):
     return b"".join(print_program(tables, generic=generic)).decode()
 
 
+def without_random_names(text):
+    return re.sub(r"(?<=VariablesFormatState_)\d+", "0", text)
+
+
 def ir(text, located=True):
     """The program in generic form, with values and blocks numbered, so that equal IR gives equal text."""
-    tables = tables_of(text)
+    tables = tables_of(without_random_names(text))
     if not located:
         ops, values = (table.with_columns(location=pl.lit(None, TEXT)) for table in (tables.ops, tables.values))
         definitions = tables.definitions.filter(~pl.col("name").str.starts_with("#loc"))
@@ -96,7 +100,7 @@ def by_reference(text, pipeline=""):
     """What the reference makes of the text, in generic form, or None if it fails."""
     command = [REFERENCE, "-", "--generic", "--allow-unregistered-dialect", *(["-p", pipeline] if pipeline else [])]
     run = subprocess.run(command, input=text, capture_output=True, encoding="utf-8", check=False)
-    return None if run.returncode else run.stdout
+    return None if run.returncode else without_random_names(run.stdout)
 
 
 def command(*arguments, **options):

@@ -22,6 +22,7 @@ from graphstore.steps.outlining import outline, outline_ops
 from graphstore.steps.placement import erase, move
 from graphstore.steps.regions import erase_regions, inline_region, move_regions, wrap, yield_values
 from graphstore.steps.signatures import extend_signatures
+from graphstore.steps.splicing import splice
 from graphstore.steps.values import add_arguments, add_results, erase_values, set_types
 from graphstore.syntax.canonical import quote
 
@@ -61,6 +62,7 @@ __all__ = [
     "set_locations",
     "set_operands",
     "set_types",
+    "splice",
     "strip_attributes",
     "wrap",
     "yield_values",

@@ -18,9 +18,12 @@ class UnfitError(Exception):
 
 
 def each_case(tables: Tables, rows: pl.DataFrame, function: Callable[..., T], *columns: str) -> list[T]:
-    """For each row, `function` of these columns' cells. An `UnfitError` becomes an error at the row's `op`."""
+    """For each row, `function` of these columns' cells, with tuples for lists.
+
+    An `UnfitError` becomes an error at the row's `op`.
+    """
     known: dict[tuple[Any, ...], T] = {}
-    cases = rows.select(columns).rows()
+    cases = [tuple(tuple(cell) if isinstance(cell, list) else cell for cell in row) for row in rows[[*columns]].rows()]
     for op, case in zip(rows["op"].to_list(), cases, strict=True):
         if case not in known:
             try:
@@ -34,6 +37,17 @@ def attribute_texts(tables: Tables, ops: Ints, name: str) -> pl.Series:
     """By op: the text of its attribute, or null."""
     wanted = pl.DataFrame({"op": ops}, {"op": pl.Int32})
     return wanted.join(tables.attribute(name), on="op", how="left", maintain_order="left")["value"].cast(pl.String)
+
+
+def with_attributes(tables: Tables, rows: pl.DataFrame, *names: str, of: str = "op") -> pl.DataFrame:
+    """The rows, with a column for each of these attributes of the op in the column `of`."""
+    return rows.with_columns(attribute_texts(tables, rows[of].to_numpy(), name).alias(name) for name in names)
+
+
+def with_lists(rows: pl.DataFrame, parts: pl.DataFrame, **columns: str) -> pl.DataFrame:
+    """The rows, with a list of the cells that each `op` has in a column of `parts`."""
+    lists = rows.join(parts.group_by("op").agg(**columns), on="op", how="left", maintain_order="left")
+    return lists.with_columns(pl.col(*columns).fill_null([]))
 
 
 def string_in(attribute: str | None) -> bytes | None:

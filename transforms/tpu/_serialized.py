@@ -14,6 +14,7 @@ from graphstore.ir.tables import TEXT, Tables, rows
 from graphstore.steps.editor import with_cells
 from graphstore.syntax.printer import print_programs
 from graphstore.transforms.tpu._numbering import numbered
+from graphstore.transforms.tpu._spelling import respelled
 
 _CHECK_THEIR_SYMBOLS = (
     *("func.call", "func.constant", "tf.BatchFunction", "tf.Case", "tf.If", "tf.LegacyCall", "tf.PartitionedCall"),
@@ -30,7 +31,7 @@ def serialized_modules(tables: Tables, functions: pl.DataFrame, modules: pl.Data
     """
     if not len(functions):
         return []
-    programs = _without_locations(_as_programs(tables, functions, modules))
+    programs = respelled(_without_locations(_as_programs(tables, functions, modules)))
     # MLIR prints a module that doesn't verify in generic form, and a call to a function left behind makes it so.
     checked = programs.named(*_CHECK_THEIR_SYMBOLS)[ints(programs.attributes, "op")]
     dangling = references(programs, programs.attributes.filter(checked & programs.attributes["property"].to_numpy()))

@@ -1,0 +1,76 @@
+"""Values that enter or leave a cluster already in parts, one for each logical core."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from graphstore import steps
+from graphstore.ir.arrays import NONE, Groups, Ints, full, ints, lookup, mask_of, where
+from graphstore.passes import Context
+
+PARTITIONED_INPUT, PARTITIONED_OUTPUT = "tf.TPUPartitionedInputV2", "tf.TPUPartitionedOutputV2"
+
+
+class Partitions(NamedTuple):
+    """Each frame has the cluster (`op`), and a `value` with its `type`, in order."""
+
+    operands: pl.DataFrame
+    """With the `partition` op, or NONE, and its number of `parts`, or null."""
+    results: pl.DataFrame
+    """Likewise."""
+    inputs: pl.DataFrame
+    """The operands, with its parts in place of each that has some."""
+    outputs: pl.DataFrame
+
+
+def check_adjacent(ir: Context, clusters: pl.DataFrame, strays: list[pl.DataFrame]) -> None:
+    """No op may stand between a partition op and its cluster, which is its `op` or its `anchor`."""
+    own = pl.concat([clusters["op"], clusters["anchor"]]).cast(pl.Int64).implode()
+    for found in strays:
+        between_clusters = pl.col("is_input") & pl.col("between").is_in(own)
+        if len(found := found.filter(pl.col("op").is_in(own), ~between_clusters)):
+            raise ir.tables.error(found.item(0, "partition"), "must be next to its cluster, with no op between them")
+
+
+def partitions_of(ir: Context, clusters: Ints) -> Partitions:
+    tables = ir.tables
+    operands, results = ir.operands(clusters), ir.results(clusters)
+    producers = ints(tables.values, "op")[ints(operands, "value")]
+    joiners = np.where(lookup(tables.named(PARTITIONED_INPUT), producers, False), producers, NONE)
+
+    taken = ir.operands(where(tables.named(PARTITIONED_OUTPUT) & tables.layout.live))
+    taker = full(len(tables.values))
+    taker[ints(taken, "value")] = ints(taken, "op")
+    takers = taker[ints(results, "value")]
+    if len(shared := takers[(takers != NONE) & (_use_counts(ir)[ints(results, "value")] > 1)]):
+        raise tables.error(shared[0], "must be the only user of its cluster's result")
+
+    given = Groups(tables.op_uses.starts, ints(tables.uses, "value")[tables.op_uses.rows])
+    operands, inputs = _in_parts(ir, operands, joiners, given)
+    results, outputs = _in_parts(ir, results, takers, tables.op_results)
+    return Partitions(operands, results, inputs, outputs)
+
+
+def erase_partitions(ir: Context, partitions: Partitions) -> None:
+    """Once the clusters are gone. As in TensorFlow, one that its last cluster took twice stays."""
+    uses = partitions.operands.filter(pl.col("partition") != NONE).with_columns(times=pl.len().over("op", "value"))
+    last = uses.unique("value", keep="last").filter(times=1)
+    unused = ints(last, "partition")[_use_counts(ir)[ints(last, "value")] == 0]
+    steps.erase(ir, np.append(unused, ints(partitions.results.filter(pl.col("partition") != NONE), "partition")))
+
+
+def _use_counts(ir: Context) -> Ints:
+    return np.bincount(ints(ir.tables.uses, "value"), minlength=len(ir.tables.values))
+
+
+def _in_parts(ir: Context, wholes: pl.DataFrame, partitions: Ints, parts: Groups) -> tuple[pl.DataFrame, pl.DataFrame]:
+    counts = lookup(parts.counts, partitions, 1)
+    rows = np.arange(len(wholes)).repeat(counts)
+    values = ints(wholes, "value")[rows]
+    values[mask_of(where(partitions != NONE), len(wholes))[rows]] = parts.of(partitions[partitions != NONE])
+    wholes = wholes.with_columns(partition=partitions, parts=counts)
+    return (
+        wholes.with_columns(parts=pl.when(pl.col("partition") != NONE).then("parts")),
+        wholes[rows].select("op", value=values, type=ir.tables.values["type"].gather(values)),
+    )
