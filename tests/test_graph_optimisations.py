@@ -4,6 +4,8 @@ import pytest
 from support import ROOT, SHARED, by_reference, cases, needs_shared, transformed
 
 import graphstore
+from graphstore.cypher.tokens import Cypher
+from graphstore.rules.footprint import footprint_of
 from graphstore.sources import Source
 
 RULES = ",".join(str(ROOT / "queries" / "optimize" / f"fuse-batchnorm-{name}.cypher") for name in ("add-relu", "relu"))
@@ -75,3 +77,17 @@ def test_a_saved_model_is_merged_or_refused_as_by_the_reference(part, main):
         ours = None
     assert ours == by_reference(text, f"quant-merge-{part}")
     assert ours or not main
+
+
+@pytest.mark.parametrize(
+    ("query", "names"),
+    [
+        ("MATCH (a:Op {name: 'x.a'})-[:FEEDS]->(:Op {name: 'x.b', dialect: 'x'})", ("x.a", "x.b")),
+        ("MATCH (a:Op)-[:HAS_ATTR]->(:Attr {name: 'x.a'})", ()),
+        ("MATCH (a:Op) OPTIONAL MATCH (a)-[:FEEDS]->(:Op {name: 'x.b'})", ()),
+        ("MATCH (a:Op) WHERE NOT EXISTS { MATCH (a)-[:FEEDS]->(:Op {name: 'x.b'}) }", ()),
+        ("MATCH (b:Op {name: 'x.b'}) WITH count(b) AS n MATCH (a:Op)", ()),
+    ],
+)
+def test_a_rule_stops_early_only_for_ops_that_every_match_has(query, names):
+    assert footprint_of(Cypher(f"{query} RETURN a.id AS erase")).op_names == names

@@ -3,6 +3,7 @@
 An op's key is twice its id, and a value's is one more than twice its id.
 """
 
+import re
 from typing import NamedTuple
 
 from graphstore.cypher import patterns
@@ -13,6 +14,7 @@ from graphstore.cypher.tokens import Cypher
 # How far each edge leads, where a step from an op to its user or producer is 1.
 _LENGTHS = {"uses": 0.5, "defines": 0.5, "feeds": 1.0, "controls": 1.0, "depends_on": 1.0, "has_attr": 0.0}
 _FAR = 2.0
+_NAMED_OP = re.compile(r"\{\s*name\s*:\s*'([\w.]+)'\s*[,}]")
 
 
 class Footprint(NamedTuple):
@@ -23,6 +25,8 @@ class Footprint(NamedTuple):
     """Those of them whose neighbours matter too, because the query asks what is or isn't next to them."""
     is_local: bool
     """False if a match may rest on nodes that are neither of those."""
+    op_names: tuple[str, ...] = ()
+    """Every match has an op of each of these names."""
 
 
 def footprint_of(rule: Cypher) -> Footprint:
@@ -60,7 +64,15 @@ def footprint_of(rule: Cypher) -> Footprint:
     watched = [column for column, name in columns.items() if lost or name in asked]
     merged = [clause.places for clause in parts if clause.keyword == "MATCH" and lost]
     is_local = all(_is_near(query, places, set(columns.values())) for places in hidden + merged)
-    return Footprint(edited(query, edits), list(columns), watched, is_local)
+    matched = [node for node in nodes if any(c.keyword == "MATCH" and node.first in c.places for c in parts)]
+    names = () if lost else tuple(filter(None, (_op_name(query, node) for node in matched)))
+    return Footprint(edited(query, edits), list(columns), watched, is_local, names)
+
+
+def _op_name(query: Cypher, node: patterns.Element) -> str:
+    """The name in a pattern such as `(o:Op {name: 'tf.Relu'})`, or "" for any other."""
+    found = _NAMED_OP.match(query.text, query[node.rest].start)
+    return found[1] if found and [label.lower() for label in node.labels] == ["op"] else ""
 
 
 def _with_all_nodes_named(query: Cypher) -> Cypher:

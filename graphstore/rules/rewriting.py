@@ -46,6 +46,9 @@ class RulePass(Pass):
                     f"the rule {self.title} never settles: it keeps matching what it has changed, such as the {op} "
                     f"at {source}:{line}; add a condition that its result doesn't meet"
                 )
+            # With the last op of a kind gone, no load of the graph is needed to see that nothing matches.
+            if not all((ir.tables.named(name) & ir.tables.layout.live).any() for name in footprint.op_names):
+                break
 
     def _round(self, ir: Context, footprint: Footprint) -> Ints:
         """Returns the op of each match that it applied."""
