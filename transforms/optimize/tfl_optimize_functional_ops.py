@@ -27,7 +27,7 @@ class OptimizeFunctionalOps(Pass):
 
     The branch, and the function around the `If`, must each be one block. That function's result types follow what it
     then returns. As in TensorFlow, dead ops are erased, and constants are merged at the start of their function; but
-    nothing else is folded, and a module without an `If` is left alone. A branch that keeps taking itself is an error.
+    nothing else is folded, and a module without an `If` is left alone. Recursion over 8 deep is an error.
     """
 
     name = "tfl-optimize-functional-ops"
@@ -43,9 +43,10 @@ class OptimizeFunctionalOps(Pass):
             branches, taken = _branches(ir)
             _erase_dead(ir, branches)
             if len(taken := taken.filter(ir.tables.layout.live[ints(taken, "op")])):
-                recursions += len(recursive := _recursive(ir, taken)) > 0
-                if recursions > _MOST_RECURSIONS:
-                    raise ir.tables.error(recursive[0], "keeps taking a branch that leads back to it")
+                # A circle of taken branches never ends. One through conditions that are passed along may.
+                recursions += len(_recursive(ir, taken, branches)) > 0
+                for op in _recursive(ir, taken, branches if recursions > _MOST_RECURSIONS else taken)[:1]:
+                    raise ir.tables.error(op, "keeps taking a branch that leads back to it")
                 _inline(ir, taken)
         _erase_dead(ir, None)
         gather_constants(ir)
@@ -80,10 +81,12 @@ def _erase_dead(ir: Context, branches: pl.DataFrame | None) -> None:
         erase_unneeded(ir, flags)
 
 
-def _recursive(ir: Context, taken: pl.DataFrame) -> Ints:
-    callers, functions = ints(taken, "caller"), ints(taken, "function")
+def _recursive(ir: Context, taken: pl.DataFrame, branches: pl.DataFrame) -> Ints:
+    """The Ifs that take a function from which these branches lead back to itself."""
+    callers, functions = ints(branches, "caller"), ints(branches, "function")
     component = strong_components(len(ir.tables.ops), callers, functions)
-    return ints(taken.filter(component[callers] == component[functions]), "op")
+    circling = callers[component[callers] == component[functions]]
+    return ints(taken.filter(np.isin(ints(taken, "function"), circling)), "op")
 
 
 def _inline(ir: Context, taken: pl.DataFrame) -> None:
