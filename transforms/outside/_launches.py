@@ -1,10 +1,9 @@
 """Putting ops into new launches, and taking results from launches and clusters."""
 
-import numpy as np
 import polars as pl
 
 from graphstore import steps
-from graphstore.ir.arrays import ints
+from graphstore.ir.arrays import NONE, ints
 from graphstore.passes import Context
 from graphstore.steps.editor import Ids
 
@@ -16,8 +15,18 @@ def returned(ir: Context, ops: Ids) -> pl.DataFrame:
     tables, results = ir.tables, ir.results(ops)
     holders = ints(results, "op")
     values = tables.operand(tables.terminator(holders), ints(results, "index"))
-    within = tables.layout.contains(holders, tables.value_owner[values])
-    return results.select("op", "index", result="value").with_columns(value=values, within=np.asarray(within))
+    within = tables.layout.contains(holders, tables.value_owner[values]) & (values != NONE)
+    return results.select("op", "index", result="value").with_columns(value=values, within=within)
+
+
+def fit_results(ir: Context, ops: Ids) -> None:
+    """Gives the ops the results that their terminators call for. Valid IR needn't have that."""
+    wanted = ir.operands(ir.terminators(ops))
+    wanted = wanted.select("index", "type", op=ir.tables.layout.parent[ints(wanted, "op")])
+    results, place = ir.results(ops).drop("type"), ["op", "index"]
+    steps.set_types(ir, results.join(wanted, on=place))
+    steps.erase_values(ir, results.join(wanted, on=place, how="anti")["value"])
+    steps.add_results(ir, wanted.join(results, on=place, how="anti", maintain_order="left").drop("index"))
 
 
 def drop_results(ir: Context, results: pl.DataFrame) -> None:

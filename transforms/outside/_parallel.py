@@ -5,7 +5,7 @@ import polars as pl
 from graphstore import steps
 from graphstore.ir.arrays import ints
 from graphstore.passes import Context
-from graphstore.transforms.outside._launches import EMPTY_LAUNCH, returned
+from graphstore.transforms.outside._launches import EMPTY_LAUNCH, fit_results, returned
 
 _PARALLEL = '"tf_device.parallel_execute"() ($regions) : () -> ()'
 _KEY = '%key = "tf._XlaCompileMlirPlaceholderProgramKey"() : () -> tensor<3x!tf_type.string>'
@@ -40,7 +40,9 @@ def erase_placeholders(ir: Context, launches: pl.DataFrame) -> None:
 
 def pass_results(ir: Context, launches: pl.DataFrame) -> None:
     """Makes each cluster's results those of its parallel_execute: those that only the host has come first."""
-    tables, first = ir.tables, launches.filter(core=0)
+    first = launches.filter(core=0)
+    fit_results(ir, first["op"])
+    tables = ir.tables
     results = returned(ir, first["op"]).join(first, on="op", maintain_order="left")
     producers = tables.value_owner[ints(results, "value")]
     results = results.with_columns(

@@ -9,7 +9,7 @@ from graphstore.ir.arrays import Ints, Mask, ints, inverse, mask_of, where
 from graphstore.kernels.reachability import reachable
 from graphstore.passes import Context, Pass
 from graphstore.transforms.outside._hosts import hosts_of, outer_modules
-from graphstore.transforms.outside._launches import EMPTY_LAUNCH, drop_results, returned
+from graphstore.transforms.outside._launches import EMPTY_LAUNCH, drop_results, fit_results, returned
 from graphstore.transforms.outside._marks import CLUSTER, MARK, MARKS, marked_ops
 from graphstore.transforms.outside._uses import uses_within
 from graphstore.transforms.tpu._topology import module_devices
@@ -84,12 +84,16 @@ def _extract(ir: Context, head: pl.DataFrame, tail: pl.DataFrame) -> None:
     needed = needed[np.argsort(-ir.tables.layout.pre[ints(needed, "op")], kind="stable")]
     needed = needed.select("value", op=ir.tables.layout.parent[ints(needed, "op")])
     _launch(ir, tail, hosts, "after")
+    fit_results(ir, tail["cluster"].unique())
     results = returned(ir, tail["cluster"].unique())
     drop_results(ir, results)
     values = pl.concat([results.select("value", "op"), needed]).unique(maintain_order=True)
     is_inside = ir.tables.value_block[ints(values, "value")] == ir.tables.entry_block(ints(values, "op"))
     steps.yield_values(ir, values.filter(is_inside))
-    drop_results(ir, returned(ir, clusters).filter(~pl.col("within")))
+
+    passing = returned(ir, clusters).filter(~pl.col("within"))["op"].unique()
+    fit_results(ir, passing)
+    drop_results(ir, returned(ir, passing).filter(~pl.col("within")))
 
 
 def _launch(ir: Context, ops: pl.DataFrame, hosts: pl.DataFrame, side: str) -> None:

@@ -5,7 +5,7 @@ import polars as pl
 from graphstore import steps
 from graphstore.ir.arrays import ints, mask_of
 from graphstore.passes import Context, Pass
-from graphstore.transforms.outside._launches import EMPTY_LAUNCH, drop_results, returned
+from graphstore.transforms.outside._launches import EMPTY_LAUNCH, drop_results, fit_results, returned
 from graphstore.transforms.outside._marks import LAUNCH
 from graphstore.transforms.tpu import _topology
 from graphstore.transforms.tpu._cases import each_case
@@ -63,6 +63,7 @@ def _placed(ir: Context, copies: pl.DataFrame) -> pl.DataFrame:
 def _extract(ir: Context, copies: pl.DataFrame) -> None:
     launches = copies["launch"].unique()
     steps.strip_attributes(ir, launches, keep="^device$")
+    fit_results(ir, launches)
     results = returned(ir, launches)
     is_copied = pl.col("value").is_in(ir.results(copies["op"])["value"].implode())
     drop_results(ir, results.filter(is_copied | ~pl.struct("op", "value").is_first_distinct()))
