@@ -1,5 +1,7 @@
 """What the TPU passes share: device assignment, protocol buffers, and modules printed into strings."""
 
+import re
+import subprocess
 import sys
 
 import polars as pl
@@ -8,7 +10,7 @@ from support import tables_of
 
 import graphstore
 from graphstore.ir.arrays import where
-from graphstore.steps import quote
+from graphstore.syntax.canonical import PLAIN_STRING, quote, string_bytes
 from graphstore.transforms.tpu import _protos, _topology
 from graphstore.transforms.tpu._serialized import serialized_modules
 
@@ -102,6 +104,18 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "farmhash", None)
     with pytest.raises(graphstore.Error, match=r"graphstore-ir\[tpu\]"):
         _protos.fingerprint(b"")
+
+
+def test_help_needs_no_extra():
+    hidden = "import sys; sys.modules.update(google=None, farmhash=None)"
+    code = f"{hidden}; from graphstore.passes.catalogue import pass_named; print(pass_named('tf-tpu-rewrite').help())"
+    assert "tf.TPUExecute" in subprocess.check_output([sys.executable, "-c", code], text=True)
+
+
+def test_any_bytes_survive_in_a_string_attribute():
+    data = bytes(range(256)) + b'\\0A\\"'
+    assert re.fullmatch(PLAIN_STRING, quote(data))
+    assert string_bytes(quote(data)) == data
 
 
 FUNCTIONS = """

@@ -11,7 +11,7 @@ PLAIN_STRING = r'"(?:[ !#-\[\]-~]|\\\\|\\(?:[0189A-F][0-9A-F]|22|7F))*"'
 """Matches the strings that `quote` writes."""
 
 _BARE_ID = re.compile(BARE_ID)
-_NEEDS_ESCAPE = re.compile(rb"[^ !#-\[\]-~]")
+_PRINTABLE = bytes(range(ord(" "), ord("~") + 1)).replace(b'"', b"")
 _ESCAPE = re.compile(rb'\\([nt"\\]|[0-9A-Fa-f]{2})')
 _NAMED_ESCAPES = {b"n": b"\n", b"t": b"\t", b'"': b'"', b"\\": b"\\"}
 _ENTRY = re.compile(f"({STRING}|[^ ]+)(?: = (.*))?", re.DOTALL)
@@ -26,7 +26,9 @@ _SHAPED = re.compile(
 def quote(text: str | bytes) -> str:
     """A string attribute that holds the text."""
     data = text.encode() if isinstance(text, str) else text
-    escaped = _NEEDS_ESCAPE.sub(lambda m: b"\\\\" if m[0] == b"\\" else b"\\%02X" % m[0][0], data)
+    escaped = data.replace(b"\\", b"\\\\")
+    for byte in set(data.translate(None, _PRINTABLE)):
+        escaped = escaped.replace(bytes([byte]), b"\\%02X" % byte)
     return f'"{escaped.decode()}"'
 
 
