@@ -14,15 +14,19 @@ from graphstore.analytics.skeleton import Amounts, times
 from graphstore.ir.arrays import Ints, arange, distinct, full, ints, inverse, lookup, where
 
 
-def costs(reader: Reader, by: str, depth: int | None) -> pl.DataFrame:
-    keyed = keyed_ops(by, depth)
-    ops, values, calls = reader.ops, reader.values, Calls(reader)
+def op_costs(reader: Reader, calls: Calls) -> tuple[Amounts, Amounts]:
+    """By op: the bytes of its results, and its FLOPs in one run of each entry."""
+    ops, values = reader.ops, reader.values
     each_time = own_flops(reader, calls)
-    flops = times(each_time, runs(reader, calls, each_time))
     # A wrapper's results are those of the ops in it.
     is_own = values.is_result & ~(ops.named(*roles.WRAPPERS) | ops.is_in_reducer)[values.op]
     sizes = np.bincount(values.op[is_own], values.bytes[is_own], len(ops)).astype(float)
+    return sizes, times(each_time, runs(reader, calls, each_time))
 
+
+def costs(reader: Reader, by: str, depth: int | None, of_ops: tuple[Amounts, Amounts] | None = None) -> pl.DataFrame:
+    keyed = keyed_ops(by, depth)
+    sizes, flops = of_ops or op_costs(reader, Calls(reader))
     group, names = _groups(reader, GROUPINGS[by], keyed)
     count = np.bincount(group, minlength=len(names))
     known = {

@@ -6,7 +6,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from graphstore.analytics.fetching import Fetcher
 from graphstore.backends import InMemory, OnDisk
+from graphstore.display.reading import FOR_DRAWING, FOR_REPORT
 from graphstore.errors import Error
 from graphstore.files import write_chunks
 from graphstore.formats import MOST_NODES
@@ -68,39 +70,35 @@ class Presenting(ABC):
 
         They are in boxes by `scope` or `region`. More than `most` are folded by scope, as all are given a `depth`.
         """
-        from graphstore.display.draw import draw
-        from graphstore.selection import ops_in, selected_ops
-
         chosen = seeds = None
         if isinstance(ops, str | os.PathLike):
+            from graphstore.selection import selected_ops
+
             chosen = selected_ops(self.query, ops, parameters)
         elif parameters:
             raise Error("parameters need a query")
         elif ops is not None:
+            from graphstore.selection import ops_in
+
             chosen = ops_in(ops, None, self.query)
             seeds = ops_in(ops.filter("seed"), None, self.query) if "seed" in ops else None
-        return draw(
-            self.query,
-            chosen,
-            seeds,
-            program=program,
-            around=around,
-            cluster=cluster,
-            most=most,
-            depth=depth,
-            across=across,
-        )
+        fetcher = Fetcher(self._backend.snapshot()).start(*FOR_DRAWING)
+        from graphstore.display.draw import draw
+        from graphstore.display.scene import scene_of
+
+        scene = scene_of(fetcher, chosen, seeds, program=program, around=around)
+        return draw(self.query, scene, cluster=cluster, most=most, depth=depth, across=across)
 
     def report(self, path: str | os.PathLike[str], *, program: str | None = None) -> None:
         """Writes one HTML page that works offline: ops, FLOPs and bytes, memory, and the critical path."""
-        from graphstore.analytics.fetching import Fetcher
-        from graphstore.analytics.reading import Reader
-        from graphstore.display.report import report_page
-        from graphstore.ir.combine import select
-
         backend = self._backend
         if program is not None and [program] != self.programs:
+            from graphstore.ir.combine import select
+
             if program not in self.programs:
                 raise Error(f"there is no program '{program}'")
             backend = InMemory(select(backend.tables(), [self.programs.index(program)]))
-        write_chunks(Path(path), [report_page(Reader(Fetcher(backend.snapshot()))).encode()])
+        fetcher = Fetcher(backend.snapshot()).start(*FOR_REPORT)
+        from graphstore.display.report import report_page
+
+        write_chunks(Path(path), [report_page(fetcher).encode()])

@@ -3,15 +3,16 @@
 import re
 from typing import Any
 
-import polars as pl
+import numpy as np
 
+from graphstore.analytics.roles import GRAPH, ISLAND, MODULE
 from graphstore.display.dot import Cluster, Diagram, Link, Node
 from graphstore.display.palette import ARGUMENT, colours
-from graphstore.display.scene import ISLAND, Ask, Scene
+from graphstore.display.scene import Ask, Scene, described
 from graphstore.errors import counted
+from graphstore.ir.arrays import NONE
 
 _OF_OPS = "UNWIND $ids AS wanted MATCH (o:Op) WHERE o.id = wanted WITH o "
-_LINES = _OF_OPS + "RETURN o.id, o.line"
 _RESULTS = _OF_OPS + "MATCH (o)-[:DEFINES]->(v:Value {index: 0}) RETURN o.id, v.type"
 _CALLEES = _OF_OPS + "MATCH (o)-[:REFERS_TO]->(f:Op) WHERE o.name ENDS WITH 'call' RETURN o.id, f.func"
 _BRANCHES = _OF_OPS + "MATCH (o)-[:BRANCHES_TO]->(:Block)-[:CONTAINS]->(next:Op {position: 0}) RETURN o.id, next.id"
@@ -27,13 +28,13 @@ def detailed(ask: Ask, scene: Scene, cluster: str, most: int) -> Diagram:
     ops = {op["id"]: op for op in scene.ops.iter_rows(named=True)}
     given = {"ids": list(ops)}
     uses = ask(_ARGUMENTS, given)
-    lines, types, callees = (dict(ask(query, given).iter_rows()) for query in (_LINES, _RESULTS, _CALLEES))
+    types, callees = (dict(ask(query, given).iter_rows()) for query in (_RESULTS, _CALLEES))
 
     nodes = []
     for id, op in ops.items():
         title = f"{op['name']} @{callees[id]}" if id in callees else op["name"]
-        note = " · ".join(filter(None, [_short(types.get(id, "")), f"line {lines[id]}"]))
-        tip = ", ".join(filter(None, [f"{op['program']}:{lines[id]}", op["scope"], types.get(id)]))
+        note = " · ".join(filter(None, [_short(types.get(id, "")), f"line {op['line']}"]))
+        tip = ", ".join(filter(None, [f"{op['program']}:{op['line']}", op["scope"], types.get(id)]))
         clusters = _clusters(scene, op, cluster)
         nodes.append(Node(f"op{id}", "op", title, note, tip, colours(op["name"]), clusters, op["marked"]))
     links = {Link(f"op{source}", f"op{target}", kind) for source, target, kind in scene.edges.iter_rows()}
@@ -44,7 +45,7 @@ def detailed(ask: Ask, scene: Scene, cluster: str, most: int) -> Diagram:
         return Diagram(nodes, sorted(links), f"{counted(len(arguments), 'argument')} left out")
     for id, name, index, type, owner, user in arguments.iter_rows():
         # An argument has no scope of its own, and reads best beside its first user.
-        beside = scene.holders.filter(id=owner).row(0, named=True) if cluster == "region" else ops[user]
+        beside = described(scene.reader, np.array([owner])).row(0, named=True) if cluster == "region" else ops[user]
         clusters = _clusters(scene, beside, cluster)
         nodes.append(Node(f"arg{id}", "argument", name or f"argument {index}", _short(type), type, ARGUMENT, clusters))
     links |= {Link(f"arg{id}", f"op{user}", "data") for id, user in uses.select("id", "user").iter_rows()}
@@ -63,16 +64,16 @@ def _clusters(scene: Scene, op: Row, by: str) -> tuple[Cluster, ...]:
     if by == "none":
         return ()
     # The last part of a scope is the op's own name.
-    inner = list(map(Cluster, op["scope"].split("/")[:-1])) if by == "scope" else _regions(scene, op)
+    inner = list(map(Cluster, op["scope"].split("/")[:-1])) if by == "scope" else _regions(scene, op["id"])
     return (*in_function(op["program"], op["func"]), *inner[:DEEPEST_CLUSTER])
 
 
-def _regions(scene: Scene, op: Row) -> list[Cluster]:
+def _regions(scene: Scene, op: int) -> list[Cluster]:
     """An op that has regions lies in their cluster itself. An island of one op gets none."""
-    name, pre, last = pl.col("name"), pl.col("pre"), pl.col("last")
-    around = scene.holders.filter(
-        pre <= op["pre"],
-        last >= op["pre"],
-        (name != ISLAND) | (last > pre + 2),
-    ).filter(~name.str.contains(r"\.(func|module|graph)$"))
-    return [Cluster(*holder) for holder in around.sort("pre").select("name", "id").iter_rows()]
+    ops, around = scene.reader.ops, []
+    while op != NONE:
+        name = ops.names[ops.name[op]]
+        if ops.last[op] > op + (2 if name == ISLAND else 0) and name not in (MODULE, GRAPH) and not ops.is_function[op]:
+            around.append(Cluster(name, op))
+        op = ops.parent[op]
+    return around[::-1]

@@ -11,6 +11,7 @@ from graphstore.display.palette import FAMILIES, family
 
 Figures = dict[str, Any]
 
+_SOME_SCOPE = "MATCH (o:Op) WHERE o.scope <> '' RETURN o.id LIMIT 1"
 _MEASURES = {"count": "count", "flops": "known_flops", "bytes": "known_bytes"}
 _PLACE = ("name", "line", "scope")
 _DEEPEST_SCOPE = 8
@@ -23,8 +24,9 @@ _MOST_ROWS = 200
 
 def figures(reader: Reader) -> Figures:
     run = Execution(reader, None, None)
-    by_name, by_scope = stats.costs(reader, "name", None), stats.costs(reader, "scope", _DEEPEST_SCOPE)
-    has_scopes = by_scope["name"].is_not_null().any()
+    of_ops, has_scopes = stats.op_costs(reader, run.calls), not reader.fetch(_SOME_SCOPE).is_empty()
+    by_name = stats.costs(reader, "name", None, of_ops)
+    by, depth = ("scope", _DEEPEST_SCOPE) if has_scopes else ("func", None)
     totals = by_name.select(pl.col(*_MEASURES.values(), "unsized", "uncosted").cast(pl.Float64).sum())
     return {
         "programs": reader.programs.to_list(),
@@ -32,7 +34,7 @@ def figures(reader: Reader) -> Figures:
         "colours": {name: colours.line for name, (_, colours) in FAMILIES.items()},
         "names": _names(by_name),
         "treeBy": "scope" if has_scopes else "function",
-        "tree": _tree(by_scope if has_scopes else stats.costs(reader, "func", None), nested=has_scopes),
+        "tree": _tree(stats.costs(reader, by, depth, of_ops), nested=has_scopes),
         **_runs(run),
     }
 

@@ -12,22 +12,22 @@ from graphstore.display.scene import Scene
 from graphstore.errors import counted
 
 _KEYS = ("program", "func", "folder", "name")
-_EDGES_PER_NODE = 4
+EDGES_PER_NODE = 4
 
 
 def folded(scene: Scene, cluster: str, most: int, depth: int | None) -> Diagram:
     """As finely as `most` nodes allow, and to no more than `depth` levels of scope."""
     ops = scene.ops.with_columns(folder=pl.col("scope").str.extract(r"(?s)^(.*)/").fill_null(""))
     # Ops that are alike in all keys always fold together, and there are few such cells.
-    cells = ops.group_by(_KEYS).agg("id", ops=pl.len(), pre=pl.min("pre"), marked=pl.col("marked").any())
+    cells = ops.group_by(_KEYS).agg("id", ops=pl.len(), first=pl.min("id"), marked=pl.col("marked").any())
     for how, keys in _foldings(cells, depth):  # noqa: B007 - the last one tried is used
         keyed = cells.with_columns(**keys)
         if keyed.select(_KEYS).n_unique() <= most:
             break
-    every = keyed.group_by(_KEYS).agg(pl.col("id").explode(), pl.sum("ops"), pl.min("pre"), pl.col("marked").any())
-    groups = every.top_k(most, by=["ops", "pre"], reverse=[False, True]).sort("pre").with_row_index("group")
+    every = keyed.group_by(_KEYS).agg(pl.col("id").explode(), pl.sum("ops"), pl.min("first"), pl.col("marked").any())
+    groups = every.top_k(most, by=["ops", "first"], reverse=[False, True]).sort("first").with_row_index("group")
     edges = _between(groups, scene.edges)
-    heaviest = edges.head(_EDGES_PER_NODE * most)
+    heaviest = edges.head(EDGES_PER_NODE * most)
 
     caption = f"{counted(len(ops), 'op')}, folded by {how}"
     if len(groups) < len(every):

@@ -5,17 +5,18 @@ import json
 from importlib import resources
 from string import Template
 
+from graphstore.analytics.fetching import Fetcher
 from graphstore.analytics.reading import Reader
 from graphstore.display.figures import figures
 from graphstore.errors import Error, counted
 
 
-def report_page(reader: Reader) -> str:
+def report_page(fetcher: Fetcher) -> str:
     try:
         from plotly.offline import get_plotlyjs
     except ImportError:
         raise Error("a report needs plotly; install graphstore with its extra [report]") from None
-    shown = figures(reader)
+    shown = figures(Reader(fetcher))
     programs = shown["programs"]
     return Template(_asset("report.html")).substitute(
         title=html.escape(programs[0] if len(programs) == 1 else counted(len(programs), "program")),

@@ -1,76 +1,85 @@
 """Which ops a drawing shows, and the edges among them."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
+from graphstore.analytics import fetching
+from graphstore.analytics.reading import Reader
+from graphstore.analytics.roles import ISLAND, MODULE, YIELD
+from graphstore.display.reading import CONTROLS
 from graphstore.errors import Error
+from graphstore.ir.arrays import Ints, Mask, arange, ints, mask_of, where
 
 Ask = Callable[..., pl.DataFrame]
 """Runs a query, as `Store.query` does."""
 
-_OPS = """MATCH (o:Op) WHERE o.name <> 'tf_executor.yield'
-RETURN o.id AS id, o.name AS name, o.program AS program, o.func AS func, o.scope AS scope, o.parent AS parent,
-       o.pre AS pre, o.last AS last"""
-_EDGES = "MATCH (a:Op)-[:{}]->(b:Op) RETURN a.id AS source, b.id AS target"
-
-ISLAND = "tf_executor.island"
-_IS_FRAME = (pl.col("name") == "builtin.module") | pl.col("name").str.ends_with(".func")
-_RETURNS = r"(?i)\.(return|yield|fetch|condition)$"
+_RETURNS = re.compile(r"\.(return|yield|fetch|condition)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Scene:
+    reader: Reader
     ops: pl.DataFrame
     """Those shown, in the order of the text. Each is `marked` if the rest are there because of it."""
     edges: pl.DataFrame
     """With `source`, `target` and `kind`."""
-    holders: pl.DataFrame
-    """The ops that have others in them, shown or not."""
 
 
-def scene_of(ask: Ask, chosen: pl.Series | None, seeds: pl.Series | None, *, program: str | None, around: int) -> Scene:
+def described(reader: Reader, ops: Ints) -> pl.DataFrame:
+    found = reader.described(ops).with_columns(program=reader.program_of(ops))
+    return found.with_columns(pl.col("func", "scope").fill_null(""))
+
+
+def scene_of(
+    fetcher: fetching.Fetcher, chosen: pl.Series | None, seeds: pl.Series | None, *, program: str | None, around: int
+) -> Scene:
     """The chosen ops, or all, and those up to `around` edges from them. A slice has `seeds`."""
-    everything = ask(_OPS)
-    if program is not None and program not in everything["program"]:
-        raise Error(f"there is no program '{program}'")
-    ops = everything if program is None else everything.filter(program=program)
-    edges = _edges(ask, ops)
+    reader = Reader(fetcher)
+    ops, edges = reader.ops, _edges(reader)
+    sources, targets = ints(edges, "source"), ints(edges, "target")
     # An island is only a wrapper, unless a control edge needs it as an end.
-    is_end = pl.col("id").is_in(pl.concat([edges["source"], edges["target"]]).implode())
-    is_wrapper = _IS_FRAME | ((pl.col("name") == ISLAND) & ~is_end)
-    shown = ops.filter(~is_wrapper).with_columns(marked=False)
+    is_end = mask_of(np.append(sources, targets), len(ops))
+    is_wrapper = ops.is_function | ops.named(MODULE) | (ops.named(ISLAND) & ~is_end)
+    shown, marked = ~is_wrapper & ~ops.named(YIELD), np.zeros(len(ops), dtype=bool)
+    if program is not None:
+        if program not in reader.programs:
+            raise Error(f"there is no program '{program}'")
+        shown &= reader.program_numbers(arange(len(ops))) == reader.programs.index_of(program)
     if chosen is not None:
-        asked = pl.concat([chosen, _inside(shown, ops.filter(pl.col("id").is_in(chosen.implode()), is_wrapper))])
-        shown = shown.filter(pl.col("id").is_in(_near(asked, edges, around).implode()))
-        marked = seeds if seeds is not None else asked if around else asked.clear()
-        shown = shown.with_columns(marked=pl.col("id").is_in(marked.implode()))
-    among = edges.filter(pl.all_horizontal(pl.col("source", "target").is_in(shown["id"].implode())))
-    return Scene(shown.sort("pre"), among, ops.filter(pl.col("last") > pl.col("pre")))
+        asked = _among(chosen, len(ops))
+        near = asked = asked | ops.within(asked & is_wrapper)
+        for _ in range(around):
+            near = near | mask_of(np.append(targets[near[sources]], sources[near[targets]]), len(ops))
+        shown &= near
+        marked = asked & (around > 0) if seeds is None else _among(seeds, len(ops))
+    rows = described(reader, where(shown)).with_columns(marked=marked[shown])
+    return Scene(reader, rows, edges.filter(shown[sources] & shown[targets]))
 
 
-def _edges(ask: Ask, ops: pl.DataFrame) -> pl.DataFrame:
-    returning = ops.filter(pl.col("name").str.contains(_RETURNS)).select(source="id", target="parent")
-    calls = ask(_EDGES.format("REFERS_TO")).select(site="source", target="target")
+def _among(ids: pl.Series, count: int) -> Mask:
+    return mask_of(ids.filter(ids.is_between(0, count - 1)).to_numpy(), count)
+
+
+def _edges(reader: Reader) -> pl.DataFrame:
+    def between_ops(query: str) -> pl.DataFrame:
+        found = reader.fetch(query)
+        return _ends(reader.ops_at(found, "producer"), reader.ops_at(found, "consumer"))
+
+    ends = where(reader.ops.called(lambda name: name != YIELD and bool(_RETURNS.search(name))))
+    returning, calls = _ends(ends, reader.ops.parent[ends]), reader.fetch(fetching.REFERENCES)
+    to_calls = returning.join(calls, left_on="target", right_on="function").select("source", target="op")
     by_kind = {
-        "data": ask(_EDGES.format("FEEDS")),
-        "control": ask(_EDGES.format("CONTROLS")),
-        "returns": pl.concat([returning, returning.join(calls, on="target").select("source", target="site")]),
+        "data": between_ops(fetching.FEEDS),
+        "control": between_ops(CONTROLS),
+        "returns": pl.concat([returning, to_calls]),
     }
-    return pl.concat(edges.with_columns(kind=pl.lit(kind)) for kind, edges in by_kind.items())
+    kinds = pl.Enum(list(by_kind))
+    return pl.concat(edges.with_columns(kind=pl.lit(kind, kinds)) for kind, edges in by_kind.items())
 
 
-def _inside(ops: pl.DataFrame, wrappers: pl.DataFrame) -> pl.Series:
-    pre = ops["pre"].to_numpy()
-    opened = np.searchsorted(np.sort(wrappers["pre"].to_numpy()), pre)
-    closed = np.searchsorted(np.sort(wrappers["last"].to_numpy()), pre)
-    return ops["id"].filter(opened > closed)
-
-
-def _near(ops: pl.Series, edges: pl.DataFrame, hops: int) -> pl.Series:
-    for _ in range(hops):
-        touching = edges.filter(pl.any_horizontal(pl.col("source", "target").is_in(ops.implode())))
-        ops = pl.concat([ops, touching["source"], touching["target"]]).unique()
-    return ops
+def _ends(sources: Ints, targets: Ints) -> pl.DataFrame:
+    return pl.DataFrame({"source": sources, "target": targets}).cast(pl.Int64)
