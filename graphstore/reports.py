@@ -1,5 +1,6 @@
 """What a pipeline did."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -29,6 +30,17 @@ class PassReport:
     @property
     def changed(self) -> bool:
         return bool(self.changes)
+
+    def __add__(self, other: "PassReport") -> "PassReport":
+        """Of the same pass on other programs too."""
+        return PassReport(
+            self.name,
+            self.ops_before + other.ops_before,
+            self.ops_after + other.ops_after,
+            dict(Counter(self.changes) + Counter(other.changes)),
+            self.seconds + other.seconds,
+            self.matches + other.matches,
+        )
 
     def __str__(self) -> str:
         if not self.changes:

@@ -5,6 +5,7 @@ A query on a store file needs little of the package, so methods import the rest 
 
 import dataclasses
 import fnmatch
+import operator
 import os
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -27,7 +28,6 @@ from graphstore.sources import Source
 if TYPE_CHECKING:
     import polars as pl
 
-    from graphstore.ir.tables import Tables
 
 PathLike = str | os.PathLike[str]
 Parameters = Mapping[str, Any] | None
@@ -62,9 +62,7 @@ class Store(Analytics, Presenting):
     @property
     def programs(self) -> list[str]:
         """Their names, in the order that they were loaded."""
-        if isinstance(self._backend, InMemory):
-            return self._backend.tables().programs["name"].to_list()
-        return [name for (name,) in self.execute("MATCH (p:Program) RETURN p.name ORDER BY p.id").rows()]
+        return self._backend.programs()
 
     def query(self, query: PathLike, parameters: Parameters = None, *, timeout: float | None = None) -> "pl.DataFrame":
         """Runs Cypher text, a named query, or a `.cypher` file, for at most `timeout` seconds.
@@ -96,7 +94,7 @@ class Store(Analytics, Presenting):
     def _runner(self, query: Cypher) -> Callable[[Cypher, Mapping[str, Any], float | None], Result]:
         """A rule finds what it would find as a pass, where its USES edges see through islands."""
         if is_rule(query) and "USES" in needs_of(query).tables:
-            return InMemory(self._backend.tables(), through_islands=True).query
+            return InMemory(self._backend.tables(), self._backend.extents(), through_islands=True).query
         return self._backend.query
 
     def transform(
@@ -106,18 +104,22 @@ class Store(Analytics, Presenting):
 
         The path of a rule or of a Python pass may stand where a pass's name does. `parameters` are for rules.
         """
-        from graphstore.ir.combine import replace_programs, select
+        from graphstore.passes.catalogue import is_ours
         from graphstore.passes.pipeline import parse_pipeline
         from graphstore.passes.runner import run_pipeline
 
-        stages = parse_pipeline(*map(str, pipelines), parameters=parameters)
-        with self._backend.writing():
-            tables = self._backend.tables()
-            chosen = tables if program is None else select(tables, _matching(tables, program))
-            transformed, reports = run_pipeline(chosen, stages)
-            if any(report.changed for report in reports) and not dry_run:
-                self._backend.replace(replace_programs(tables, transformed))
-        return reports
+        stages, backend = parse_pipeline(*map(str, pipelines), parameters=parameters), self._backend
+        totals: list[PassReport] = []
+        with backend.editing() as draft:
+            chosen = None if program is None else _matching(self.programs, program)
+            # A user's query could match across programs.
+            apart = all(is_ours(stage.transform) for stage in stages)
+            for tables in backend.batches(chosen) if apart else [backend.tables(chosen)]:
+                transformed, reports = run_pipeline(tables, stages)
+                totals = list(map(operator.add, totals, reports)) if totals else reports
+                if any(report.changed for report in reports) and not dry_run:
+                    draft.put(transformed)
+        return totals
 
     def load(
         self,
@@ -131,33 +133,32 @@ class Store(Analytics, Presenting):
 
         A name that is in the store already is refused, unless `replace` is given. The rest is as for `read`.
         """
-        from graphstore.ir.combine import replace_programs
+        from graphstore.inputs.loading import load_batches
 
-        added = _read_tables(paths, name, via, split)
-        names: list[str] = added.programs["name"].to_list()
-        with self._backend.writing():
-            if not replace and (taken := sorted(set(names) & set(self.programs))):
-                raise Error(f"the store already has a program '{taken[0]}'; replace it, or give this one another name")
-            self._backend.replace(replace_programs(self._backend.tables(), added))
+        names: list[str] = []
+        with self._backend.editing() as draft:
+            for added in load_batches(_sources(paths, name), via=via, split=split):
+                names += added.programs["name"].to_list()
+                if not replace and (taken := sorted(set(names) & set(self.programs))):
+                    advice = "replace it, or give this one another name"
+                    raise Error(f"the store already has a program '{taken[0]}'; {advice}")
+                draft.put(added)
         return names
 
     def remove(self, *programs: str) -> list[str]:
         """Takes out the programs with these names, or that match these globs, and returns their names."""
-        from graphstore.ir.combine import select
-
-        with self._backend.writing():
-            tables = self._backend.tables()
-            removed = {place for glob in programs for place in _matching(tables, glob)}
-            self._backend.replace(
-                select(tables, [place for place in range(len(tables.programs)) if place not in removed])
-            )
-        return tables.programs["name"].gather(sorted(removed)).to_list()
+        with self._backend.editing() as draft:
+            names = self.programs
+            matched = {name for glob in programs for name in _matching(names, glob)}
+            draft.remove(removed := [name for name in names if name in matched])
+        return removed
 
     def verify(self) -> None:
         """Raises if a program is malformed. Whatever reads or changes a program has done this already."""
         from graphstore.verify import verify
 
-        verify(self._backend.tables())
+        for tables in self._backend.batches():
+            verify(tables)
 
     def copy(self) -> "Store":
         """The same programs, as a store in memory. It costs nothing beyond reading them."""
@@ -169,21 +170,21 @@ class Store(Analytics, Presenting):
 
     def mlir_chunks(self, program: str | None = None, *, generic: bool = False) -> Iterator[bytes | memoryview]:
         """The same text in UTF-8, a few megabytes at a time."""
-        from graphstore.ir.combine import select
         from graphstore.syntax.printer import print_program
 
-        tables = self._backend.tables()
-        names = tables.programs["name"].to_list()
+        names = self.programs
         if program not in names and (program is not None or len(names) != 1):
             problem = "name a program" if program is None else f"there is no program '{program}'"
             raise Error(f"{problem}; the store has {_listed(names)}")
-        return print_program(select(tables, [names.index(program or names[0])]), generic=generic)
+        return print_program(self._backend.tables([program or names[0]]), generic=generic)
 
     def save(self, path: PathLike) -> None:
         """Writes the programs as a store file. It replaces a store that is there, and refuses any other file."""
         target = OnDisk(Path(path), create=True)
-        with target.writing():
-            target.replace(self._backend.tables())
+        with target.editing() as draft:
+            draft.remove(target.programs())
+            for tables in self._backend.batches():
+                draft.put(tables)
 
 
 def read(*paths: PathLike, name: str | None = None, via: str | None = None, split: bool = False) -> Store:
@@ -192,7 +193,9 @@ def read(*paths: PathLike, name: str | None = None, via: str | None = None, spli
     `via` is a command like `mlir-opt` to read them with. With `split`, each chunk between `// -----` lines,
     or each dump of a `--mlir-print-ir-after-all` log, is a program.
     """
-    return Store(InMemory(_read_tables(paths, name, via, split)))
+    from graphstore.inputs.loading import load_sources
+
+    return Store(InMemory(load_sources(_sources(paths, name), via=via, split=split)))
 
 
 def parse(text: str, name: str = "main") -> Store:
@@ -212,20 +215,15 @@ def open_source(path: Path, *, via: str | None = None, split: bool = False) -> S
     return open(path) if is_kuzu_file(path) else read(path, via=via, split=split)
 
 
-def _read_tables(paths: tuple[PathLike, ...], name: str | None, via: str | None, split: bool) -> "Tables":
+def _sources(paths: tuple[PathLike, ...], name: str | None) -> Iterator[Source]:
     from graphstore.inputs.files import files_in, source_of
-    from graphstore.inputs.loading import load_sources
 
     sources = map(source_of, files_in(map(Path, paths)))
-    named = (dataclasses.replace(source, program=name or source.program) for source in sources)
-    return load_sources(named, via=via, split=split)
+    return (dataclasses.replace(source, program=name or source.program) for source in sources)
 
 
-def _matching(tables: "Tables", glob: str) -> list[int]:
-    names = tables.programs["name"].to_list()
-    if glob in names:
-        return [names.index(glob)]
-    found = [place for place, name in enumerate(names) if fnmatch.fnmatchcase(name, glob)]
+def _matching(names: list[str], glob: str) -> list[str]:
+    found = [glob] if glob in names else [name for name in names if fnmatch.fnmatchcase(name, glob)]
     if not found:
         raise Error(f"no program matches '{glob}'; the store has {_listed(names)}")
     return found

@@ -5,7 +5,7 @@ import polars as pl
 
 from graphstore.derived.accesses import APART, UNKNOWN, SideEffects
 from graphstore.derived.effect_order import predecessors, regions_around
-from graphstore.ir.arrays import NONE, Ints, ints, lookup, one_of, pair
+from graphstore.ir.arrays import NONE, Ints, ints, inverse, lookup, one_of, pair
 from graphstore.ir.tables import Tables
 
 _MOST_EDGES_PER_ACCESS = 64
@@ -19,8 +19,10 @@ class EffectGraph:
 
         unknown = tables.programs.select(op="root", kind=pl.lit(UNKNOWN), name=pl.lit(""), fresh=False)
         resources = pl.concat([self._known, unknown])
-        programs = tables.programs["name"].gather(tables.layout.program[ints(resources, "op")])
-        self.resources = resources.with_columns(program=programs)
+        programs = tables.layout.program[ints(resources, "op")]
+        order = np.argsort(programs, kind="stable")
+        self._node_of = inverse(order, len(order))
+        self.resources = resources.with_columns(program=tables.programs["name"].gather(programs))[order]
         owners = tables.value_owner[ints(handles, "value")]
         self.handle_of = pl.DataFrame({"from": handles["value"], "to": self._nodes(handles, owners)})
         ops, writes = ints(self._accesses, "op"), self._accesses["writes"]
@@ -28,7 +30,8 @@ class EffectGraph:
 
     def _nodes(self, found: pl.DataFrame, ops: Ints) -> Ints:
         resources = ints(found, "resource")
-        return np.where(resources == NONE, len(self._known) + self._tables.layout.program[ops], resources)
+        unknown = len(self._known) + self._tables.layout.program[ops]
+        return self._node_of[np.where(resources == NONE, unknown, resources)]
 
     def follows(self) -> pl.DataFrame:
         """A read of the unknown resource can follow the writers of all the others.

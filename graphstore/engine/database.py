@@ -4,7 +4,7 @@ import importlib.util  # noqa: F401 - without it, Kùzu can fail to copy from Ar
 import math
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import wait
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,7 +14,7 @@ import kuzu
 
 from graphstore import machine
 from graphstore.cypher.paths import MOST_HOPS
-from graphstore.engine.schema import EDGES, NODES
+from graphstore.engine.schema import EDGES, NODES, Edge
 from graphstore.errors import Error
 from graphstore.threads import in_background
 
@@ -127,24 +127,19 @@ class Database:
         complaint = "" if prepared.is_success() else prepared.get_error_message()
         return complaint if complaint.startswith("Parser") else None
 
-    def add_nodes(self, label: str, nodes: "pl.DataFrame") -> None:
-        types = {name: NODES[label].properties[name].type for name in nodes.columns}
-        self._create(f"NODE TABLE `{label}`", [*_declarations(types), "PRIMARY KEY (id)"], label, nodes)
+    def create_table(self, label: str, columns: Collection[str]) -> None:
+        """With those of its properties that are among the columns."""
+        table = NODES.get(label) or EDGES[label]
+        declared = [f"`{name}` {property.type}" for name, property in table.properties.items() if name in columns]
+        if isinstance(table, Edge):
+            parts = ", ".join([f"FROM `{table.source}` TO `{table.target}`", *declared])
+            self.execute(f"CREATE REL TABLE `{label}` ({parts}) {self._edge_options}")
+        else:
+            self.execute(f"CREATE NODE TABLE `{label}` ({', '.join(declared)}, PRIMARY KEY (id))")
 
-    def add_edges(self, label: str, edges: "pl.DataFrame") -> None:
-        edge = EDGES[label]
-        types = {name: property.type for name, property in edge.properties.items()}
-        ends = f"FROM `{edge.source}` TO `{edge.target}`"
-        self._create(f"REL TABLE `{label}`", [ends, *_declarations(types)], label, edges, self._edge_options)
-
-    def _create(self, table: str, parts: Iterable[str], label: str, rows: "pl.DataFrame", options: str = "") -> None:
-        self.execute(f"CREATE {table} ({', '.join(parts)}) {options}")
+    def append(self, label: str, rows: "pl.DataFrame") -> None:
         if len(rows):
             self.execute(f"COPY `{label}` FROM $rows", {"rows": rows.rechunk().to_arrow()})
-
-
-def _declarations(types: Mapping[str, str]) -> list[str]:
-    return [f"`{name}` {type}" for name, type in types.items()]
 
 
 def _sizes(most_memory: int | None) -> dict[str, Any]:

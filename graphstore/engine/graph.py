@@ -1,15 +1,17 @@
 """Loads the IR's tables into Kùzu, as far as queries need them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import polars as pl
 
 from graphstore.cypher.tokens import Cypher
 from graphstore.engine.database import Database, Result
+from graphstore.engine.extents import Extent
 from graphstore.engine.needs import Needs, needs_of
 from graphstore.engine.querying import run_query
 from graphstore.engine.schema import EDGES, NODES
+from graphstore.engine.stored_views import StoredViews
 from graphstore.engine.views import Views, for_kuzu
 from graphstore.ir.arrays import Mask
 from graphstore.ir.tables import Tables
@@ -22,8 +24,10 @@ def linear_memory(tables: Tables) -> int:
     return (4 << 30) + 1024 * sum(len(table) for table in (tables.ops, tables.uses, tables.attributes))
 
 
-def load(database: Database, views: Views, needs: Needs, present: Iterable[str] = ()) -> None:
-    """Adds the tables that are needed and not yet present."""
+def load(
+    database: Database, views: Views, needs: Needs, present: Iterable[str] = (), *, appending: bool = False
+) -> None:
+    """Adds the tables that are needed and not yet present or, if `appending`, adds to them."""
 
     def rows(label: str) -> pl.DataFrame:
         return for_kuzu(label, views.nodes(label, needs.columns(label))) if label in NODES else views.edges(label)
@@ -31,7 +35,9 @@ def load(database: Database, views: Views, needs: Needs, present: Iterable[str] 
     labels = [label for label in (*NODES, *EDGES) if label in needs.tables - set(present)]
     for label, frame in zip(labels, mapped_ahead(rows, labels), strict=True):
         with stage(f"loading {label}"):
-            (database.add_nodes if label in NODES else database.add_edges)(label, frame)
+            if not appending:
+                database.create_table(label, frame.columns)
+            database.append(label, frame)
 
 
 class Graph:
@@ -40,7 +46,10 @@ class Graph:
     What is loaded is never edited: to hold more columns, it starts anew.
     """
 
-    def __init__(self, tables: Tables, ops: Mask | None = None, *, through_islands: bool = False) -> None:
+    def __init__(
+        self, tables: Tables, ops: Mask | None = None, *, extents: Sequence[Extent] = (), through_islands: bool = False
+    ) -> None:
+        self._extents = extents
         self._through_islands = through_islands
         self.tables = tables
         self._ops = ops
@@ -72,12 +81,8 @@ class Graph:
         database, present = self._database or self._new_database(), self._loaded.tables
         # Until the load is through, the database is in no state to be used again.
         self._database, self._loaded = None, Needs()
-        load(
-            database,
-            Views(self.tables, wanted.attribute_names, self._ops, through_islands=self._through_islands),
-            wanted,
-            present,
-        )
+        views = StoredViews(self.tables, wanted.attribute_names, self._ops, through_islands=self._through_islands)
+        load(database, views.within(self._extents), wanted, present)
         self._database, self._loaded = database, wanted
         return database
 

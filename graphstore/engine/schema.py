@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-FORMAT = 1
+FORMAT = 2
 FORMAT_TABLE = "Graphstore"
 
 INT, STRING, INTS, BOOL = "INT64", "STRING", "INT64[]", "BOOL"
@@ -14,6 +14,8 @@ class Property(NamedTuple):
     meaning: str
     unknown: int = 0
     """What the graph holds for an unknown integer. Kùzu joins NULLs wrongly, so it holds none."""
+    refers: str = ""
+    """The label whose ids it holds."""
 
 
 class Node(NamedTuple):
@@ -49,11 +51,11 @@ NODES: Mapping[str, Node] = {
         dialect=Property(STRING, "the name up to its first dot"),
         program=Property(STRING, "the name of its program"),
         func=Property(STRING, "the innermost symbol, other than a module, that is it or holds it"),
-        parent=Property(INT, "the id of the op that holds it; -1 for a program's module", -1),
-        block=Property(INT, "the id of the block that holds it; -1 for a program's module", -1),
+        parent=Property(INT, "the id of the op that holds it; -1 for a program's module", -1, "Op"),
+        block=Property(INT, "the id of the block that holds it; -1 for a program's module", -1, "Block"),
         position=Property(INT, "in its block, from 0"),
-        pre=Property(INT, "its place among all ops, in the order of the text"),
-        last=Property(INT, "the greatest pre of it and the ops nested in it"),
+        pre=Property(INT, "grows by one from each op of a program to the next in its text", refers="Op"),
+        last=Property(INT, "the greatest pre of it and the ops nested in it", refers="Op"),
         line=Property(INT, "in the source, from 1"),
         col=Property(INT, "where its statement starts in that line, from 1"),
         location=Property(STRING, "its loc(...), as written"),
@@ -67,8 +69,8 @@ NODES: Mapping[str, Node] = {
         name=Property(STRING, "such as %x or %0#1; empty if the text doesn't name it"),
         type=Property(STRING, "as printed, with aliases expanded"),
         index=Property(INT, "among its op's results or its block's arguments, from 0"),
-        op=Property(INT, "the id of the op that defines it; -1 for an argument", -1),
-        block=Property(INT, "the id of the block that it is an argument of; -1 for a result", -1),
+        op=Property(INT, "the id of the op that defines it; -1 for an argument", -1, "Op"),
+        block=Property(INT, "the id of the block that it is an argument of; -1 for a result", -1, "Block"),
         dtype=Property(STRING, "the element type"),
         rank=Property(INT, "-1 if unknown", -1),
         shape=Property(INTS, "with -1 for a dynamic dimension"),
@@ -78,13 +80,13 @@ NODES: Mapping[str, Node] = {
     "Block": _node(
         "a list of ops",
         index=Property(INT, "in its region, from 0"),
-        region=Property(INT, "the id of that region"),
+        region=Property(INT, "the id of that region", refers="Region"),
         name=Property(STRING, "its label, such as ^bb1"),
     ),
     "Region": _node(
         "a list of blocks",
         index=Property(INT, "in its op, from 0"),
-        op=Property(INT, "the id of that op"),
+        op=Property(INT, "the id of that op", refers="Op"),
     ),
     "Attr": _node(
         "an attribute or property, shared by the ops of one program that have it",

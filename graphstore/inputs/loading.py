@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
+from graphstore.engine import extents
 from graphstore.errors import Error
 from graphstore.inputs.chunks import Chunk, chunks, declare_missing_callees
 from graphstore.inputs.converted import read_converted
@@ -24,21 +25,43 @@ _LONE_RETURN = re.compile(rb"\r(?!\n)")
 
 
 def load_sources(sources: Iterable[Source], *, via: str | None = None, split: bool = False) -> Tables:
+    return concatenate(list(load_batches(sources, via=via, split=split)))
+
+
+def load_batches(sources: Iterable[Source], *, via: str | None = None, split: bool = False) -> Iterator[Tables]:
+    """A few programs at a time, so that they need not all be in memory at once."""
     parts: list[Tables] = []
+    ops = 0
+    for part in _parts(sources, via, split):
+        parts.append(part)
+        if (ops := ops + len(part.ops)) >= extents.BATCH_OPS:
+            yield _verified(parts)
+            ops = 0
+    if parts:
+        yield _verified(parts)
+
+
+def _verified(parts: list[Tables]) -> Tables:
+    """It empties the list, to free the parts."""
+    tables = concatenate(parts)
+    parts.clear()
+    with stage("verifying"):
+        verify(tables)
+    return tables
+
+
+def _parts(sources: Iterable[Source], via: str | None, split: bool) -> Iterator[Tables]:
     shareable: list[Source] = []
     for chunk, whole in _named_apart(sources, split):
         shares = via is None and not split and can_share(whole)
         if not shares or len(shareable) == _MOST_TOGETHER:
-            parts += _read_group(shareable)
+            yield from _read_group(shareable)
             shareable = []
         if shares:
             shareable.append(whole)
         else:
-            parts.append(_read_chunk(chunk, whole, via))
-    tables = concatenate([*parts, *_read_group(shareable)])
-    with stage("verifying"):
-        verify(tables)
-    return tables
+            yield _read_chunk(chunk, whole, via)
+    yield from _read_group(shareable)
 
 
 def _named_apart(sources: Iterable[Source], split: bool) -> Iterator[tuple[Chunk, Source]]:

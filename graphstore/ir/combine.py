@@ -39,6 +39,35 @@ def select(tables: Tables, chosen: Sequence[int]) -> Tables:
     return _keep(tables, programs, np.concatenate([arange(0), *ranges]))
 
 
+def select_named(tables: Tables, names: Sequence[str]) -> Tables:
+    places = {name: place for place, name in enumerate(tables.programs["name"])}
+    return select(tables, [places[name] for name in names])
+
+
+def owning_programs(tables: Tables, table: str) -> Ints:
+    """For each row of a table."""
+    if table == "definitions":
+        return ints(tables.definitions, "program")
+    owners = {"blocks": tables.block_owner, "values": tables.value_owner}
+    return tables.layout.program[owners[table] if table in owners else ints(tables.frame(table), "op")]
+
+
+def grouped(tables: Tables) -> Tables:
+    """The same compact tables, with each program's rows together, as its ops are."""
+    orders = {}
+    for table in ("regions", "blocks", "values", "attributes", "definitions") if len(tables.programs) > 1 else ():
+        programs = owning_programs(tables, table)
+        if (programs[1:] < programs[:-1]).any():
+            orders[table] = np.argsort(programs, kind="stable")
+    if not orders:
+        return tables
+    new_ids = {table: inverse(order, len(order)) for table, order in orders.items()}
+    frames = {
+        table: tables.frame(table)[orders[table]] if table in orders else tables.frame(table) for table in SCHEMAS
+    }
+    return Tables.of({table: renumbered(table, frame, new_ids) for table, frame in frames.items()}, tables.texts)
+
+
 def replace_programs(tables: Tables, new: Tables) -> Tables:
     """The tables with the new programs: each in the place of the one of its name, or else at the end."""
     old_names, new_names = (part.programs["name"].to_list() for part in (tables, new))
