@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_NO_LIMIT = 1 << 60
 
 
 def cores() -> int:
@@ -24,12 +25,18 @@ def address_space() -> int | None:
 
 
 @cache
-def memory() -> int | None:
-    """In bytes: the machine's, or a container's if that is less. None where the system doesn't say."""
-    if sys.platform == "win32":
-        return None
-    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+def container_memory() -> int | None:
+    """In bytes, if a container limits it."""
     for path in _CGROUP_LIMITS:
         with suppress(OSError, ValueError):
-            limits.append(int(Path(path).read_text()))
-    return min(limits)
+            if (limit := int(Path(path).read_text())) < _NO_LIMIT:
+                return limit
+    return None
+
+
+def memory() -> int | None:
+    """In bytes, where the system says."""
+    if sys.platform == "win32":
+        return None
+    installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return min(installed, container_memory() or installed)

@@ -3,7 +3,6 @@
 A query on a store file needs little of the package, so methods import the rest when they run.
 """
 
-import dataclasses
 import fnmatch
 import operator
 import os
@@ -133,11 +132,12 @@ class Store(Analytics, Presenting):
 
         A name that is in the store already is refused, unless `replace` is given. The rest is as for `read`.
         """
+        from graphstore.inputs.files import sources_in
         from graphstore.inputs.loading import load_batches
 
         names: list[str] = []
         with self._backend.editing() as draft:
-            for added in load_batches(_sources(paths, name), via=via, split=split):
+            for added in load_batches(sources_in(paths, name), via=via, split=split):
                 names += added.programs["name"].to_list()
                 if not replace and (taken := sorted(set(names) & set(self.programs))):
                     advice = "replace it, or give this one another name"
@@ -193,9 +193,10 @@ def read(*paths: PathLike, name: str | None = None, via: str | None = None, spli
     `via` is a command like `mlir-opt` to read them with. With `split`, each chunk between `// -----` lines,
     or each dump of a `--mlir-print-ir-after-all` log, is a program.
     """
+    from graphstore.inputs.files import sources_in
     from graphstore.inputs.loading import load_sources
 
-    return Store(InMemory(load_sources(_sources(paths, name), via=via, split=split)))
+    return Store(InMemory(load_sources(sources_in(paths, name), via=via, split=split)))
 
 
 def parse(text: str, name: str = "main") -> Store:
@@ -213,13 +214,6 @@ def open(path: PathLike, *, create: bool = False) -> Store:
 def open_source(path: Path, *, via: str | None = None, split: bool = False) -> Store:
     """Whichever of a store and an MLIR file the path is."""
     return open(path) if is_kuzu_file(path) else read(path, via=via, split=split)
-
-
-def _sources(paths: tuple[PathLike, ...], name: str | None) -> Iterator[Source]:
-    from graphstore.inputs.files import files_in, source_of
-
-    sources = map(source_of, files_in(map(Path, paths)))
-    return (dataclasses.replace(source, program=name or source.program) for source in sources)
 
 
 def _matching(names: list[str], glob: str) -> list[str]:

@@ -79,8 +79,20 @@ def test_a_full_disk_leaves_the_old_store(store):
 def test_a_limit_on_address_space_is_respected():
     import resource
 
-    limit = partial(resource.setrlimit, resource.RLIMIT_AS, (16 << 30, 16 << 30))
+    limit = partial(resource.setrlimit, resource.RLIMIT_AS, (4 << 30, 4 << 30))
     assert "tf.Relu" in command("opt", EXAMPLE, "--tf-executor-graph-pruning", preexec_fn=limit).stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit that is enforced")
+@pytest.mark.parametrize("megabytes", [400, 600])
+def test_running_out_of_memory_is_said_and_leaves_the_old_store(store, megabytes):
+    import resource
+
+    store.with_name("long.mlir").write_text(chain(400_000))
+    writer = loading(store, preexec_fn=partial(resource.setrlimit, resource.RLIMIT_AS, (megabytes << 20,) * 2))
+    said = complaints(writer)
+    assert said.endswith(f"error: out of memory at the limit of {megabytes} MB; nothing was changed\n"), said
+    assert (writer.returncode, contents(store)) == (1, OLD)
 
 
 def test_readers_carry_on_and_a_second_writer_waits_its_turn(store):

@@ -1,7 +1,7 @@
 """What one process does with a group of files."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,14 @@ from graphstore.errors import Error
 from graphstore.facts import add_facts
 from graphstore.inputs.chunks import SEPARATOR
 from graphstore.inputs.loading import load_sources
+from graphstore.ir.combine import select
+from graphstore.ir.tables import Tables
 from graphstore.passes.catalogue import is_ours
 from graphstore.passes.pipeline import Stage, parse_pipeline
 from graphstore.passes.runner import run_pipeline
+from graphstore.reports import PassReport
 from graphstore.sources import Source
-from graphstore.syntax.printer import print_programs
+from graphstore.syntax.printer import print_program, print_programs
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,15 @@ class Job:
             add_facts(path)
         return parse_pipeline(*self.pipelines, parameters=self.parameters)
 
+    def transformed(self, sources: Iterable[Source], stages: Sequence[Stage]) -> tuple[Tables, list[PassReport]]:
+        return run_pipeline(load_sources(sources, via=self.via, split=self.split), stages)
+
+    def chunks(self, tables: Tables) -> Iterator[bytes | memoryview]:
+        """The programs' text, with a separator between each two."""
+        for program in range(len(tables.programs)):
+            yield SEPARATOR if program else b""
+            yield from print_program(select(tables, [program]), generic=self.generic)
+
     def run(self, sources: Sequence[Source]) -> list[bytes | Error]:
         """Each source's output, or its error: the same as if it had been run alone."""
         try:
@@ -45,7 +57,7 @@ class Job:
 
     def _run(self, sources: Sequence[Source], stages: Sequence[Stage]) -> list[bytes | Error]:
         try:
-            tables, _ = run_pipeline(load_sources(sources, via=self.via, split=self.split), stages)
+            tables, _ = self.transformed(sources, stages)
         except Error as error:
             if len(sources) == 1:
                 return [error if error.place else Error(_naming(sources[0].file, error.message))]

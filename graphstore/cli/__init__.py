@@ -1,13 +1,12 @@
 """The `graphstore` command."""
 
 import gc
-import os
 import signal
 from typing import Any
 
 import click
 
-from graphstore.cli import analysing, describing, inspecting, opt, presenting, shell, storing
+from graphstore.cli import analysing, describing, inspecting, opt, presenting, process, shell, storing
 from graphstore.cli.terminal import showing_progress
 from graphstore.errors import Error
 
@@ -19,8 +18,6 @@ class _Commands(click.Group):
                 return super().invoke(ctx)
         except Error as error:
             click.echo(error, err=True)
-        except MemoryError:
-            click.echo(Error("out of memory"), err=True)
         except KeyboardInterrupt:
             ctx.exit(128 + signal.SIGINT)
         ctx.exit(1)
@@ -48,14 +45,10 @@ def commands() -> None:
 
 
 def main() -> None:
-    # The big objects are arrays, which reference counts free. Looking for cycles among the rest only costs time.
-    gc.set_threshold(1_000_000)
-    # With huge pages, Polars' allocator takes far fewer page faults. It reads this when it is imported.
-    os.environ.setdefault("POLARS_THP", "1")
-    # Nothing here multiplies matrices, and NumPy's idle threads would spin while the rest is imported.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    process.tune()
     try:
-        commands(prog_name="graphstore")
+        with process.reporting_shortage():
+            commands(prog_name="graphstore")
     finally:
         # Then the interpreter doesn't pick the last objects apart on its way out.
         gc.freeze()

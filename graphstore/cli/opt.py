@@ -1,12 +1,10 @@
 """The command that runs passes from text to text."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import click
 
-from graphstore import store
 from graphstore.cli.options import PATH, generic_option, output_option, reading_options
 from graphstore.cli.output import write_text
 from graphstore.cli.passing import TakesPassFlags, pipeline_options, show_reports
@@ -41,13 +39,14 @@ def opt(
     `graphstore passes` lists the passes.
     """
     from graphstore.batch.job import Job
+    from graphstore.inputs.files import sources_in
 
     if out_dir and output:
         raise click.UsageError("Give -o or --out-dir, not both.")
     if not out_dir and (jobs or scheduler or (not dry_run and (len(files) > 1 or files[0].is_dir()))):
         raise click.UsageError("Several files, --jobs and --scheduler need --out-dir.")
     job = Job(facts=added_facts(), **settings)
-    job.stages()
+    stages = job.stages()
     if out_dir and not dry_run:
         from graphstore.batch.outputs import planned_outputs
         from graphstore.batch.running import run_batch
@@ -58,15 +57,7 @@ def opt(
             failures += 1
         tell(f"Wrote {len(outputs) - failures:,} of {counted(len(outputs), 'file')} to {out_dir}.", always=report)
         click.get_current_context().exit(1 if failures else 0)
-    with store.read(*files, via=job.via, split=job.split) as programs:
-        show_reports(programs.transform(*job.pipelines, parameters=job.parameters), report=report, dry_run=dry_run)
-        if not dry_run:
-            write_text(_all_chunks(programs, job.generic), output)
-
-
-def _all_chunks(programs: store.Store, generic: bool) -> Iterator[bytes | memoryview]:
-    from graphstore.inputs.chunks import SEPARATOR
-
-    for place, name in enumerate(programs.programs):
-        yield SEPARATOR if place else b""
-        yield from programs.mlir_chunks(name, generic=generic)
+    tables, reports = job.transformed(sources_in(files), stages)
+    show_reports(reports, report=report, dry_run=dry_run)
+    if not dry_run:
+        write_text(job.chunks(tables), output)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from graphstore.cypher import patterns
 from graphstore.cypher.tokens import Cypher, Kind, Token
+from graphstore.engine.database import OUT_OF_MEMORY
 from graphstore.engine.schema import EDGES, NODES, Edge, Node
 from graphstore.errors import Error
 
@@ -44,7 +45,7 @@ def explained(query: Cypher, complaint: str) -> Error:
         return _at(query, found[1], f"Kùzu has no function {found[1].lower()}")
     if "list_extract(" in complaint:
         return Error("an index is past the end of its list; filter on size(list) in an earlier WITH")
-    if "Buffer manager" in complaint or "bad_alloc" in complaint:
+    if complaint == OUT_OF_MEMORY:
         return Error("the query ran out of memory")
     return Error(f"{query.file}: {re.sub(r'^[A-Za-z]+ exception: ', '', complaint)}")
 

@@ -22,10 +22,17 @@ if TYPE_CHECKING:
     import polars as pl
 
 _POLL_SECONDS = 0.02
+_LEAST_MAPPED = 1 << 23
+_SHORTAGES = ("Buffer manager", "bad_alloc")
+OUT_OF_MEMORY = "Kùzu ran out of memory"
 
 
 class KuzuError(Error):
-    """In Kùzu's own words."""
+    """In Kùzu's own words, unless it ran out of memory."""
+
+    @classmethod
+    def of(cls, error: RuntimeError) -> "KuzuError":
+        return cls(OUT_OF_MEMORY if any(words in str(error) for words in _SHORTAGES) else str(error))
 
 
 class Result:
@@ -75,12 +82,14 @@ class Database:
         """
         self._edge_options = "WITH (storage_direction = 'fwd')" if forward_only else ""
         try:
-            self._database = kuzu.Database(path, read_only=read_only, **_sizes(most_memory))
+            self._database = kuzu.Database(path, read_only=read_only, **_sizes(path, most_memory, grows=not read_only))
         except RuntimeError as error:
-            raise KuzuError(str(error)) from None
+            raise KuzuError.of(error) from None
         self._busy = threading.Lock()
         self._connection = kuzu.Connection(self._database, num_threads=machine.cores())
         self._connection.execute(f"CALL var_length_extend_max_depth = {MOST_HOPS}")
+        # After a statement has failed, that checkpoint can crash.
+        self._connection.execute("CALL force_checkpoint_on_close = false")
 
     def close(self) -> None:
         with self._stopped():
@@ -107,7 +116,7 @@ class Database:
                     raise TimeoutError
             return running.result()
         except RuntimeError as error:
-            raise KuzuError(str(error)) from None
+            raise KuzuError.of(error) from None
         except BaseException:
             with self._stopped():
                 raise
@@ -142,9 +151,12 @@ class Database:
             self.execute(f"COPY `{label}` FROM $rows", {"rows": rows.rechunk().to_arrow()})
 
 
-def _sizes(most_memory: int | None) -> dict[str, Any]:
+def _sizes(path: Path | None, most_memory: int | None, *, grows: bool) -> dict[str, Any]:
     """Left to itself, Kùzu maps 8 TB for each database, and takes four fifths of the host's memory as its own."""
     space, memory = machine.address_space(), machine.memory()
-    mapped = 1 << (space // 8).bit_length() - 1 if space else 1 << 37
-    pools = [pool for pool in (most_memory, memory and memory * 3 // 4, space and mapped) if pool]
+    pools = [pool for pool in (most_memory, memory and memory * 3 // 4, space and space // 4) if pool]
+    mapped = 1 << 37
+    if space:
+        room = (path.stat().st_size if path and path.exists() else 0) + (space // 8 if grows else _LEAST_MAPPED)
+        mapped = 1 << (room - 1).bit_length()
     return {"max_db_size": mapped, "buffer_pool_size": min(pools, default=0)}

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from graphstore.engine import extents
-from graphstore.engine.database import Database, KuzuError
+from graphstore.engine.database import OUT_OF_MEMORY, Database, KuzuError
 from graphstore.engine.extents import Extent
 from graphstore.engine.schema import FORMAT, FORMAT_TABLE
 from graphstore.errors import Error
@@ -79,6 +79,8 @@ class StoreFile:
         try:
             yield
         except KuzuError as error:
+            if error.message == OUT_OF_MEMORY:
+                raise
             raise Error(f"the store {self.path} is damaged: {error.message}") from None
 
     @cached_property

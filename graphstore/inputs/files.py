@@ -1,6 +1,8 @@
 """Which files some paths mean."""
 
-from collections.abc import Iterable
+import dataclasses
+import os
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from graphstore.engine.storefile import is_kuzu_file
@@ -30,3 +32,9 @@ def source_of(file: Path) -> Source:
     if is_kuzu_file(file):
         raise Error(f"{file} is a store, where an MLIR file is expected")
     return Source.read(file)
+
+
+def sources_in(paths: Iterable[str | os.PathLike[str]], name: str | None = None) -> Iterator[Source]:
+    """Each is read only when its turn comes."""
+    sources = map(source_of, files_in(map(Path, paths)))
+    return (dataclasses.replace(source, program=name or source.program) for source in sources)
