@@ -59,13 +59,12 @@ def nesting(depth: int) -> Iterator[str]:
 
 
 def constants(megabytes: int) -> Iterator[str]:
-    type = "tensor<1250000xf32>"
-    nodes = (
-        f'    %k{n}, %d{n} = tf_executor.island wraps "tf.Const"() <{{value = dense<"0x{f"{n:08X}" * 1_249_999}0000803F">'
-        f" : {type}}}> : () -> {type}\n"
-        for n in range(megabytes // 10)
-    )
-    return _graph(nodes, "%v0")
+    def node(n: int) -> str:
+        type, digits = "tensor<1250000xf32>", f"{n:08X}" * 1_249_999 + "0000803F"
+        constant = f'"tf.Const"() <{{value = dense<"0x{digits}"> : {type}}}> : () -> {type}'
+        return f"    %k{n}, %d{n} = tf_executor.island wraps {constant}\n"
+
+    return _graph(map(node, range(megabytes // 10)), "%v0")
 
 
 SHAPES: dict[str, tuple[Callable[[int], Iterator[str]], int]] = {
