@@ -2,13 +2,16 @@ import pytest
 from support import by_reference, cases, ir, needs_shared, transformed
 
 import graphstore
+from graphstore.engine import narrowing
 from graphstore.passes.catalogue import pass_names
 
 CASES = cases("passes")
 
 
+@pytest.mark.parametrize("least_narrowed", [narrowing.LEAST_OPS, 0], ids=["as_small", "as_large"])
 @pytest.mark.parametrize("case", CASES)
-def test_fixture(case):
+def test_fixture(case, least_narrowed, monkeypatch):
+    monkeypatch.setattr(narrowing, "LEAST_OPS", least_narrowed)
     store = graphstore.parse(case.input)
     before = store.to_mlir()
     if case.error:

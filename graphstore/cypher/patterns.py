@@ -46,6 +46,12 @@ def is_connected(query: Cypher, node: Element) -> bool:
     return before in (("]", "-"), ("-", "-"), ("-", ">")) or after in (("-", "["), ("-", "-"), ("<", "-"))
 
 
+def literal_name(query: Cypher, node: Element) -> str | None:
+    """The text, if the node's properties open with `{name: 'text'`."""
+    named = query.keys(node.rest, 3) == ("{", "NAME", ":") and query[node.rest + 4].key in (",", "}")
+    return query[node.rest + 3].plain_text if named else None
+
+
 _BEFORE_PATTERN = {
     "MATCH",
     "WHERE",

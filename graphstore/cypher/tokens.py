@@ -48,6 +48,11 @@ class Token:
         return self.text.upper() if self.kind in (Kind.WORD, Kind.SIGN) else ""
 
     @property
+    def plain_text(self) -> str | None:
+        """What a string without escapes says."""
+        return self.text[1:-1] if self.kind is Kind.STRING and "\\" not in self.text else None
+
+    @property
     def identifier(self) -> str:
         """In lower case, since Kùzu ignores case in the names of tables, properties and variables."""
         return self.text.strip("`").lower() if self.kind in (Kind.WORD, Kind.NAME) else ""

@@ -23,7 +23,11 @@ def symbols(tables: Tables) -> pl.DataFrame:
 
 def references(tables: Tables, attributes: pl.DataFrame | None = None) -> pl.DataFrame:
     """The `op`, `attribute`, `path` and `target` of each symbol reference. NONE is a target not found."""
-    attributes = tables.attributes if attributes is None else attributes
+    if attributes is None:
+        if references not in tables.memos:
+            tables.memos[references] = references(tables, tables.attributes)
+        known: pl.DataFrame = tables.memos[references]
+        return known
     ids, values = distinct(attributes["value"])
     paths = [
         (index, path, [canonical.symbol_name(name) for name in re.findall(_NAME, path)])

@@ -12,8 +12,7 @@ from graphstore.engine.needs import Needs, needs_of
 from graphstore.engine.querying import run_query
 from graphstore.engine.schema import EDGES, NODES
 from graphstore.engine.stored_views import StoredViews
-from graphstore.engine.views import Views, for_kuzu
-from graphstore.ir.arrays import Mask
+from graphstore.engine.views import Part, Views, for_kuzu
 from graphstore.ir.tables import Tables
 from graphstore.progress import stage
 from graphstore.threads import mapped_ahead
@@ -41,18 +40,18 @@ def load(
 
 
 class Graph:
-    """Some tables' graph, in memory; with `ops`, without the other ops and their edges, for directed patterns.
+    """Some tables' graph, in memory; or a `part` of it, for directed patterns.
 
     What is loaded is never edited: to hold more columns, it starts anew.
     """
 
     def __init__(
-        self, tables: Tables, ops: Mask | None = None, *, extents: Sequence[Extent] = (), through_islands: bool = False
+        self, tables: Tables, part: Part | None = None, *, extents: Sequence[Extent] = (), through_islands: bool = False
     ) -> None:
         self._extents = extents
         self._through_islands = through_islands
         self.tables = tables
-        self._ops = ops
+        self._part = part
         self._database: Database | None = None
         self._loaded = Needs()
         self._only_vetted = True
@@ -72,6 +71,9 @@ class Graph:
             self._only_vetted = False
         return run_query(lambda: self.database(needs_of(query) | (also or Needs())), query, parameters, timeout)
 
+    def has(self, needs: Needs) -> bool:
+        return self._loaded | needs == self._loaded
+
     def database(self, needs: Needs) -> Database:
         loaded, wanted = self._loaded, self._loaded | needs
         narrower = any(loaded.columns(label) != wanted.columns(label) for label in loaded.tables & NODES.keys())
@@ -81,14 +83,14 @@ class Graph:
         database, present = self._database or self._new_database(), self._loaded.tables
         # Until the load is through, the database is in no state to be used again.
         self._database, self._loaded = None, Needs()
-        views = StoredViews(self.tables, wanted.attribute_names, self._ops, through_islands=self._through_islands)
+        views = StoredViews(self.tables, wanted.attribute_names, self._part, through_islands=self._through_islands)
         load(database, views.within(self._extents), wanted, present)
         self._database, self._loaded = database, wanted
         return database
 
     def _new_database(self) -> Database:
         most_memory = linear_memory(self.tables) if self._only_vetted else None
-        return Database(forward_only=self._ops is not None, most_memory=most_memory)
+        return Database(forward_only=self._part is not None, most_memory=most_memory)
 
     def close(self) -> None:
         if self._database:

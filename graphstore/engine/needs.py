@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from graphstore.cypher import patterns
 from graphstore.cypher.clauses import clauses, subqueries
-from graphstore.cypher.tokens import Cypher, Kind
+from graphstore.cypher.tokens import Cypher
 from graphstore.engine.schema import EDGES, NODES
 
 _ALL_PROPERTIES = frozenset(name for node in NODES.values() for name in node.properties)
@@ -100,11 +100,9 @@ def _attribute_names(
         return None
     names: dict[int, str] = {}
     for node in (node for node in nodes if "attr" in node.labels):
-        literal = query[node.rest + 3]
-        named = query.keys(node.rest, 3) == ("{", "NAME", ":") and query[node.rest + 4].key in (",", "}")
-        if not named or literal.kind is not Kind.STRING or "\\" in literal.text:
+        if (name := patterns.literal_name(query, node)) is None:
             return None
-        names[node.first] = literal.text[1:-1]
+        names[node.first] = name
     for edge in (edge for edge in relationships if "has_attr" in edge.labels):
         if edge.rest != edge.last or query.keys(edge.last + 1, 2) != ("-", ">") or edge.last + 3 not in names:
             return None

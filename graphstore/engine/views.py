@@ -6,7 +6,7 @@ These frames have real nulls; `for_kuzu` replaces them.
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from threading import Lock
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -45,23 +45,34 @@ _END = schema.Property(schema.INT, "the id of an edge's source or target")
 _Columns = Mapping[str, Callable[[], pl.Series | Ints]]
 
 
+class Part(NamedTuple):
+    """Some ops, without the others and their edges."""
+
+    ops: Mask
+    alone: bool = False
+    """Whether the values and attributes that only other ops have are left out too."""
+
+
 class Views:
     def __init__(
         self,
         tables: Tables,
         attribute_names: frozenset[str] | None = None,
-        ops: Mask | None = None,
+        part: Part | None = None,
         *,
         through_islands: bool = False,
     ) -> None:
         """Of all the tables, or with only some attributes or ops; for rules, with USES `through_islands`."""
         self._through_islands = through_islands
         self._tables = tables
-        self._ops = ops
+        self._ops = part.ops if part else None
+        self._alone = part.ops if part and part.alone else None
         self._effects_lock = Lock()
         self._attributes = tables.attributes.with_columns(id=arange(len(tables.attributes)))
         if attribute_names is not None:
             self._attributes = self._attributes.filter(pl.col("name").is_in(list(attribute_names)))
+        if self._alone is not None:
+            self._attributes = self._attributes.filter(self._alone[ints(self._attributes, "op")])
 
     def everything(self) -> dict[str, pl.DataFrame]:
         return {label: self.nodes(label) for label in schema.NODES} | {
@@ -71,15 +82,16 @@ class Views:
     def nodes(self, label: str, columns: Iterable[str] | None = None) -> pl.DataFrame:
         properties = schema.NODES[label].properties
         stored, live, derived = self._node_sources[label]()
-        frame = {}
+        frame, kept = {}, None if live is None or live.all() else pl.Series(live)
         for name in columns or properties:
             column = pl.Series(
                 derived[name]() if name in derived else stored[name] if name in stored else arange(len(stored))
             )
+            column = column if kept is None else column.filter(kept)
             if properties[name].unknown == NONE:
                 column = column.set(column == NONE, None)
             frame[name] = column.cast(_POLARS_TYPES[properties[name].type])
-        return pl.DataFrame(frame) if live is None or live.all() else pl.DataFrame(frame).filter(live)
+        return pl.DataFrame(frame)
 
     def edges(self, label: str) -> pl.DataFrame:
         """With the columns `from` and `to`, then any properties."""
@@ -87,6 +99,8 @@ class Views:
         for column, end in (("from", edge.source), ("to", edge.target)):
             if end == "Op" and self._ops is not None:
                 edges = edges.filter(self._ops[ints(edges, column)])
+            elif end == "Value" and self._alone is not None:
+                edges = edges.filter(self._live_values[ints(edges, column)])
         return edges.cast({name: _POLARS_TYPES[edge.properties.get(name, _END).type] for name in edges.columns})
 
     @property
@@ -211,7 +225,13 @@ class Views:
 
     @cached_property
     def _live_values(self) -> Mask:
-        return lookup(self._tables.layout.live, self._tables.value_owner, False)
+        tables = self._tables
+        live = lookup(tables.layout.live, tables.value_owner, False)
+        if self._alone is not None:
+            theirs = lookup(self._alone, ints(tables.values, "op"), False)
+            theirs[ints(tables.uses, "value")[self._alone[ints(tables.uses, "op")]]] = True
+            live &= theirs
+        return live
 
     @property
     def _edge_sources(self) -> Mapping[str, Callable[[], pl.DataFrame]]:

@@ -1,6 +1,7 @@
 """Integer-array idioms that the tables are worked with. An id is a row number, and NONE is no row."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -22,11 +23,24 @@ def ints(frame: pl.DataFrame, column: str) -> Ints:
 
 def codes(texts: pl.Series) -> Ints:
     """Equal numbers for equal texts of a categorical column, and NONE for null."""
-    return texts.to_physical().cast(pl.Int32).fill_null(NONE).to_numpy()
+    physical = texts.to_physical()
+    if physical.dtype == pl.UInt32 and not physical.null_count():
+        return physical.to_numpy().view(np.int32)
+    return physical.cast(pl.Int32).fill_null(NONE).to_numpy()
 
 
 def one_of(texts: pl.Series, *wanted: str) -> Mask:
-    return texts.is_in(wanted).fill_null(False).to_numpy()
+    if not isinstance(texts.dtype, pl.Categorical):
+        return texts.is_in(wanted).fill_null(False).to_numpy()
+    # Passes ask this hundreds of times, and comparing codes is many times faster than `is_in`.
+    known: list[Any] = []
+    for text in wanted:
+        with suppress(KeyError):
+            known.append(texts.dtype.categories[text])
+    if len(known) == 1:
+        return np.equal(codes(texts), np.int32(known[0]))
+    # One place before the codes is for null, and one after for all that are higher.
+    return mask_of(np.array(known, np.int32) + 1, max(known, default=0) + 3).take(codes(texts) + 1, mode="clip")
 
 
 def arange(count: int) -> Ints:

@@ -11,8 +11,10 @@ import polars as pl
 from graphstore import queries
 from graphstore.cypher.tokens import Cypher
 from graphstore.engine.graph import Graph
+from graphstore.engine.narrowing import part_for
 from graphstore.engine.needs import Needs, needs_of
-from graphstore.ir.arrays import NONE, Ints, ints, inverse, mask_of, where
+from graphstore.engine.views import Part
+from graphstore.ir.arrays import Ints, Mask, ints, inverse, mask_of, where
 from graphstore.ir.tables import Tables
 from graphstore.kernels.nesting import nesting_depths
 from graphstore.reports import Match
@@ -44,12 +46,16 @@ class Context(Editor):
         """
         self._graph.close()
         self._narrowed_to = op_names
-        self._graph = Graph(self.tables, self.tables.named(*op_names) & self.tables.layout.live)
+        self._graph = Graph(self.tables, Part(self._named_now()))
 
     def widen(self) -> None:
         """Undoes `narrow`."""
         self.close()
         self._graph, self._narrowed_to = self._whole_graph, ()
+
+    def _named_now(self) -> Mask:
+        live = self.tables.layout.live
+        return live & self.tables.named(*self._narrowed_to) if self._narrowed_to else live
 
     def close(self) -> None:
         if self._narrowed_to:
@@ -61,7 +67,13 @@ class Context(Editor):
         if self._narrowed_to and self._graph.tables is not self.tables:
             self.narrow(*self._narrowed_to)
         self._graph.follow(self.tables)
+        if not self._graph.has(needs_of(cypher)) and (part := part_for(self.tables, cypher, parameters)):
+            return self._query_part(part, cypher, parameters)
         return self._graph.query(cypher, parameters, self._expected).frame()
+
+    def _query_part(self, part: Part, cypher: Cypher, parameters: dict[str, Any]) -> pl.DataFrame:
+        with closing(Graph(self.tables, part._replace(ops=part.ops & self._named_now()))) as graph:
+            return graph.query(cypher, parameters).frame()
 
     def find(self, name: str | Cypher, **parameters: Any) -> pl.DataFrame:
         """The query's rows whose `op` the pass runs on, or is nested in one that it does; in the text's order."""
@@ -72,16 +84,10 @@ class Context(Editor):
 
     def dependencies(self, ops: Ints) -> tuple[Ints, Ints]:
         """The DEPENDS_ON edges among the ops, as users and producers, each numbered by its place in `ops`."""
-        if self._narrowed_to:
-            edges = self.query(_DEPENDENCIES)
-        else:
-            self._graph.close()
-            with closing(Graph(self.tables, mask_of(ops, len(self.tables.ops)))) as graph:
-                edges = graph.query(queries.named(_DEPENDENCIES), {}).frame()
+        self._graph.close()
+        edges = self._query_part(Part(mask_of(ops, len(self.tables.ops))), queries.named(_DEPENDENCIES), {})
         places = inverse(ops, len(self.tables.ops))
-        users, producers = places[ints(edges, "user")], places[ints(edges, "producer")]
-        among = (users != NONE) & (producers != NONE)
-        return users[among], producers[among]
+        return places[ints(edges, "user")], places[ints(edges, "producer")]
 
     def has(self, *op_names: str) -> bool:
         """Whether the pass runs on any op of these names. It costs no query."""

@@ -53,7 +53,6 @@ class RegionControlFlowToFunctional(Pass):
     triggers = (IF, CASE, WHILE, GENERATOR)
 
     def run(self, ir: Context) -> None:
-        ir.narrow(*self.triggers, "func.call", "tf.Cast")
         ir.expect("forms/region-control-flow", "forms/region-calls")
         ops = _in_naming_order(ir, ir.find("forms/region-control-flow"))
         calling, passed = calling_regions(ir, ops["op"])
