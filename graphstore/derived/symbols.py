@@ -1,17 +1,15 @@
 """Symbols, and the references to them in attributes."""
 
-import re
 
 import polars as pl
 
 from graphstore.facts import Trait, ops_with
-from graphstore.ir.arrays import NONE, Ints, distinct, ints, lookup
+from graphstore.ir.arrays import NONE, Ints, arange, distinct, ints, lookup
 from graphstore.ir.tables import Tables
-from graphstore.syntax import canonical
 from graphstore.syntax.holes import BARE_ID, STRING
 
 _NAME = rf"@(?:{BARE_ID}|{STRING})"
-_STRING_OR_PATH = re.compile(rf"{STRING}|({_NAME}(?:::{_NAME})*)")
+_STRING_OR_PATH = rf"{STRING}|{_NAME}(?:::{_NAME})*"
 
 
 def symbols(tables: Tables) -> pl.DataFrame:
@@ -29,19 +27,11 @@ def references(tables: Tables, attributes: pl.DataFrame | None = None) -> pl.Dat
         known: pl.DataFrame = tables.memos[references]
         return known
     ids, values = distinct(attributes["value"])
-    paths = [
-        (index, path, [canonical.symbol_name(name) for name in re.findall(_NAME, path)])
-        for index, value in values.to_frame("value").with_row_index().filter(pl.col("value").str.contains("@")).rows()
-        for path in dict.fromkeys(_STRING_OR_PATH.findall(value))
-        if path
-    ]
-    schema = {"id": pl.Int32(), "path": pl.String(), "names": pl.List(pl.String)}
-    found = attributes.select("op", attribute="name", id=ids).join(
-        pl.DataFrame(paths, schema, orient="row"), on="id", maintain_order="left"
-    )
+    paths = _paths(values)
+    found = attributes.select("op", attribute="name", id=ids).join(paths, on="id", maintain_order="left_right")
     found = found.with_columns(target=_nearest_table(tables, ints(found, "op")))
     defined = symbols(tables).unique(["table", "name"], keep="first").rename({"op": "next", "table": "target"})
-    for step in range(max((len(names) for _, _, names in paths), default=0)):
+    for step in range(paths["names"].list.len().to_numpy().max(initial=0)):
         found = (
             found.with_columns(name=pl.col("names").list.get(step, null_on_oob=True))
             .join(defined, on=["target", "name"], how="left", maintain_order="left")
@@ -49,6 +39,16 @@ def references(tables: Tables, attributes: pl.DataFrame | None = None) -> pl.Dat
             .drop("next")
         )
     return found.select("op", "attribute", "path", "target")
+
+
+def _paths(values: pl.Series) -> pl.DataFrame:
+    """Each `path` in the value with an `id`, and the quoted `names` that it is made of."""
+    texts = pl.DataFrame({"id": arange(len(values)), "path": values}).filter(values.str.contains("@", literal=True))
+    path, name = pl.col("path"), pl.element().str.slice(1)
+    paths = texts.with_columns(path.str.extract_all(_STRING_OR_PATH)).explode("path", empty_as_null=False)
+    quoted = pl.when(name.str.starts_with('"')).then(name).otherwise('"' + name + '"')
+    paths = paths.filter(path.str.starts_with("@")).unique(maintain_order=True)
+    return paths.with_columns(names=path.str.extract_all(_NAME).list.eval(quoted))
 
 
 def _nearest_table(tables: Tables, ops: Ints) -> Ints:

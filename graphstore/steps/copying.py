@@ -27,9 +27,11 @@ from graphstore.ir.tables import TEXT, Tables, references
 from graphstore.sources import Source
 from graphstore.steps.editor import Editor, appended, with_cells
 from graphstore.steps.placement import place
+from graphstore.syntax.holes import STRING
 from graphstore.syntax.reader import read
 
 PLACE_COLUMNS = ("anchor", "block", "side", "rank")
+_BESIDE_REGION = re.compile(rf"({STRING})|(?<=\(\{{) | (?=\}}\))")
 
 
 class Clones(NamedTuple):
@@ -99,17 +101,17 @@ def _defines(template: str, name: str) -> bool:
 
 def _parsed(tables: Tables, template: str, places: pl.DataFrame, inputs: list[str]) -> tuple[Ints, Tables]:
     """Each row's way of filling the template, and a program with one op around each such text."""
-    text = string.Template(template)
+    # A line that opens or closes just one region is parsed once for all fillings.
+    text = string.Template(_BESIDE_REGION.sub(lambda found: found[1] or "\n", template))
     fillings = {
         name: tables.values["type"].gather(places[name]) if places[name].dtype.is_integer() else places[name].cast(TEXT)
         for name in dict.fromkeys([*inputs, *text.get_identifiers()])
     }
     variant = intern(full(len(places), 0), *map(codes, fillings.values()))
     holders = []
-    for row in firsts(variant).tolist():
-        filling = {name: column[row] for name, column in fillings.items()}
+    for filling in pl.DataFrame(fillings | {"the variant": variant})[firsts(variant)].iter_rows(named=True):
         arguments = ", ".join(f"%{name}: {filling[name]}" for name in inputs)
-        holders.append(f'"template.holder"() ({{ ^entry({arguments}):\n{text.substitute(filling)}\n}}) : () -> ()\n')
+        holders.append(f'"template.holder"() ({{\n^entry({arguments}):\n{text.substitute(filling)}\n}}) : () -> ()\n')
     try:
         return variant, read(Source("template", "<template>", "".join(holders).encode()))
     except Error as error:

@@ -37,6 +37,8 @@ class Rule(NamedTuple):
     related: Callable[[Tables, Ints], Ints] | None = None
     reads_values: bool = False
     """Whether it needs every attribute's value, where a form would hold a token for some."""
+    any_name: bool = False
+    """Whether it reads values, but not what their strings and symbols say."""
     any_size: bool = False
     """Whether all that it asks of shapes is which are equal."""
 

@@ -5,11 +5,12 @@ from functools import cache
 
 import numpy as np
 
-from graphstore.ir.arrays import NONE, Ints, codes, firsts, intern, lookup, where
+from graphstore.ir.arrays import NONE, Groups, Ints, distinct, firsts, intern, lookup, where
 from graphstore.ir.tables import Tables
 from graphstore.syntax.distinct import Kinds
 from graphstore.syntax.families import families
 from graphstore.syntax.form import Form
+from graphstore.syntax.holes import MARKS, PATTERNS, Hole
 from graphstore.syntax.masks import is_varied
 from graphstore.verify import cf, func, tf_device, tf_executor, tf_regions, tf_saved_model
 from graphstore.verify.rule import Violation
@@ -33,7 +34,7 @@ def check_rules(tables: Tables) -> None:
         if rule.any_size and is_varied(len(ops), len(tables.ops)):
             ops = ops[firsts(intern(family()[ops]))]
         related = lookup(kinds.outline, rule.related(tables, ops) if rule.related else np.full_like(ops, NONE))
-        values = [_attribute_values(tables, ops)] if rule.reads_values else []
+        values = [_attribute_values(tables, ops, any_name=rule.any_name)] if rule.reads_values else []
         for place in firsts(intern(kinds.outline[ops], related, *values)):
             op, form = int(ops[place]), form_of_kind(kinds.outline[ops[place]])
             other = [None if related[place] == NONE else form_of_kind(related[place])] if rule.related else []
@@ -45,9 +46,13 @@ def check_rules(tables: Tables) -> None:
         check(tables)
 
 
-def _attribute_values(tables: Tables, ops: Ints) -> Ints:
+def _attribute_values(tables: Tables, ops: Ints, *, any_name: bool) -> Ints:
     """Equal numbers for the ops whose attributes have equal values."""
-    return tables.op_attributes.only(ops).intern([codes(tables.attributes["value"])])
+    lists = tables.op_attributes.only(ops)
+    ids, values = distinct(tables.attributes["value"].gather(lists.rows))
+    for kind in (Hole.STRING, Hole.SYMBOL) if any_name else ():
+        values = values.str.replace_all(PATTERNS[kind], MARKS[kind])
+    return Groups(lists.starts, ids).intern([distinct(values)[0]])
 
 
 def _with_values(tables: Tables, op: int, form: Form) -> Form:

@@ -58,7 +58,7 @@ def _properties(name: str, *, optional: bool = False, **shapes: str) -> Rule:
         for property, shape in shapes.items():
             require_property(op, property, shape, optional=optional)
 
-    return Rule((f"tf_device.{name}",), check, reads_values=True)
+    return Rule((f"tf_device.{name}",), check, reads_values=True, any_name=True)
 
 
 RULES = [
