@@ -7,8 +7,6 @@ group. So one surviving edge of each group is taken out and put back, and the su
 
 from collections.abc import Sequence
 
-import polars as pl
-
 from graphstore.engine import extents
 from graphstore.engine.database import Database, KuzuError
 from graphstore.engine.extents import Extent, numbered_as
@@ -61,12 +59,21 @@ def _settle(database: Database, label: str, source_groups: list[str], target_gro
 
     before = counts()
     pairs = {(a, b) for match, ids in survivors for a, b in database.execute(f"{match} RETURN {ids} LIMIT 1").rows()}
-    columns = ", ".join(["n.id", "m.id", *(f"e.`{name}`" for name in edge.properties)])
-    between = [f"MATCH (n:{source} {{id: {a:d}}})-[e:`{label}`]->(m:{target} {{id: {b:d}}})" for a, b in pairs]
-    if touched := [database.execute(f"{match} RETURN {columns}").frame() for match in between]:
-        for match in between:
-            database.execute(f"{match} DELETE e")
-        database.append(label, pl.concat(touched))
+    for ends in pairs:
+        _put_back(database, label, *ends)
     database.execute("CHECKPOINT")
     if counts() != before:
         raise KuzuError(f"Kùzu lost {label} edges of other programs in the copy that it was changing")
+
+
+def _put_back(database: Database, label: str, source_id: int, target_id: int) -> None:
+    """Deletes the edges between two nodes, and makes them again."""
+    edge = EDGES[label]
+    source, target = f"(n:`{edge.source}` {{id: {source_id:d}}})", f"(m:`{edge.target}` {{id: {target_id:d}}})"
+    match, columns = f"MATCH {source}-[e:`{label}`]->{target}", [f"e.`{name}`" for name in edge.properties]
+    rows = list(database.execute(f"{match} RETURN {', '.join(['n.id', *columns])}").rows())
+    database.execute(f"{match} DELETE e")
+    properties = ", ".join(f"`{name}`: ${name}" for name in edge.properties)
+    for _, *cells in rows:
+        making = f"MATCH {source}, {target} CREATE (n)-[:`{label}` {{{properties}}}]->(m)"
+        database.execute(making, dict(zip(edge.properties, cells, strict=True)))

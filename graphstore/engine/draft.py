@@ -8,15 +8,18 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
+
+import polars as pl
 
 from graphstore.engine import extents
 from graphstore.engine.database import Database, KuzuError
 from graphstore.engine.deleting import delete_programs
 from graphstore.engine.extents import LABELS, Extent
-from graphstore.engine.graph import linear_memory, load
+from graphstore.engine.graph import load
 from graphstore.engine.needs import EVERYTHING
-from graphstore.engine.schema import FORMAT, FORMAT_TABLE
+from graphstore.engine.schema import EDGES, FORMAT, FORMAT_TABLE, NODES
 from graphstore.engine.stored_views import StoredViews
 from graphstore.engine.storefile import Catalogue, StoreFile
 from graphstore.errors import Error
@@ -24,6 +27,7 @@ from graphstore.files import replacing
 from graphstore.ir.combine import concatenate, grouped, select_named
 from graphstore.ir.tables import Tables
 from graphstore.progress import stage
+from graphstore.threads import in_background
 
 LEAST_PATCHED_OPS = 100_000
 """A store that keeps fewer is written anew, which leaves no gaps."""
@@ -63,6 +67,7 @@ class Draft:
         """Of all its programs, in order. Removing one leaves a gap."""
         self._kept = set(self._places)
         self._waiting: list[Tables] = []
+        self._edges: dict[str, list[pl.DataFrame]] = {label: [] for label in EDGES}
         self._written: dict[str, Extent] = {}
         self._program_ids: dict[str, int] = {}
         self._next_ids = dict.fromkeys(LABELS, 0)
@@ -95,6 +100,7 @@ class Draft:
                 if self._has_batch():
                     self._write_waiting()
         self._write_waiting()
+        self._write_edges()
         self._write_catalogue()
         if self._old:
             self._old.close()
@@ -131,29 +137,44 @@ class Draft:
                 self._next_ids["Program"] += 1
 
         exists, views = self._file.exists(), StoredViews(tables)
-        with closing(Database(self._file, most_memory=linear_memory(tables))) as database:
+        views.place([self._program_ids[name] for name in names], self._next_ids)
+        edges = in_background(lambda: {label: views.edges(label).cast({pl.Int64: pl.Int32}) for label in EDGES})
+        with self._opened(len(tables.ops) + len(tables.attributes)) as database:
             put = set(names)
             if gone := [name for name in self._written if name in put or name not in self._places]:
                 with stage("deleting"):
                     delete_programs(database, [self._written.pop(name) for name in gone])
-            if names or not exists:
-                views.place([self._program_ids[name] for name in names], self._next_ids)
-                load(database, views, EVERYTHING, appending=exists)
-                database.execute("CHECKPOINT")
+            load(database, views, replace(EVERYTHING, tables=frozenset(NODES)), appending=exists)
+            for label, rows in edges.result().items():
+                if not exists:
+                    database.create_table(label, rows.columns)
+                self._edges[label].append(rows)
         self._written |= zip(names, views.extents, strict=True)
         self._next_ids = {
             label: max(end, self._next_ids[label]) for label, (_, end) in extents.covering(views.extents).items()
         }
 
+    @contextmanager
+    def _opened(self, rows: int = 0) -> Iterator[Database]:
+        with closing(Database(self._file, most_memory=(3 << 30) + 64 * rows)) as database:
+            yield database
+            database.execute("CHECKPOINT")
+
+    def _write_edges(self) -> None:
+        """Last, and in one go: a copy of edges takes time and memory for all nodes, which only closing frees."""
+        for label in EDGES:
+            if len(rows := pl.concat(self._edges.pop(label))):
+                with stage(f"loading {label}"), self._opened(len(rows)) as database:
+                    database.append(label, rows.cast({pl.Int32: pl.Int64}))
+
     def _write_catalogue(self) -> None:
         bytes_per_op = self._bytes_per_op or self._file.stat().st_size / max(self._next_ids["Op"], 1)
         catalogue = Catalogue({name: self._written[name] for name in self._places}, self._next_ids, bytes_per_op)
-        with closing(Database(self._file, most_memory=linear_memory(Tables.empty()))) as database:
+        with self._opened() as database:
             database.execute(f"DROP TABLE IF EXISTS {FORMAT_TABLE}")
             database.execute(f"CREATE NODE TABLE {FORMAT_TABLE} (format INT64 PRIMARY KEY, catalogue STRING)")
             row = {"format": FORMAT, "catalogue": json.dumps(catalogue._asdict())}
             database.execute(f"CREATE (:{FORMAT_TABLE} {{format: $format, catalogue: $catalogue}})", row)
-            database.execute("CHECKPOINT")
 
 
 def _deleting_cost(program: Extent) -> int:

@@ -15,6 +15,7 @@ Ints: TypeAlias = npt.NDArray[np.signedinteger[Any]]
 Mask: TypeAlias = npt.NDArray[np.bool_]
 
 NONE = -1
+_FEW = 16
 
 
 def ints(frame: pl.DataFrame, column: str) -> Ints:
@@ -30,17 +31,14 @@ def codes(texts: pl.Series) -> Ints:
 
 
 def one_of(texts: pl.Series, *wanted: str) -> Mask:
-    if not isinstance(texts.dtype, pl.Categorical):
+    # Passes ask this hundreds of times, and for a few texts, comparing codes is many times faster than `is_in`.
+    if not isinstance(texts.dtype, pl.Categorical) or len(wanted) > _FEW:
         return texts.is_in(wanted).fill_null(False).to_numpy()
-    # Passes ask this hundreds of times, and comparing codes is many times faster than `is_in`.
-    known: list[Any] = []
+    found, numbers = np.zeros(len(texts), dtype=bool), codes(texts)
     for text in wanted:
         with suppress(KeyError):
-            known.append(texts.dtype.categories[text])
-    if len(known) == 1:
-        return np.equal(codes(texts), np.int32(known[0]))
-    # One place before the codes is for null, and one after for all that are higher.
-    return mask_of(np.array(known, np.int32) + 1, max(known, default=0) + 3).take(codes(texts) + 1, mode="clip")
+            found |= numbers == texts.dtype.categories[text]
+    return found
 
 
 def arange(count: int) -> Ints:
