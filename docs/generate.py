@@ -5,7 +5,7 @@ from pathlib import Path
 
 from graphstore import queries
 from graphstore.engine.schema import EDGES, NODES
-from graphstore.passes.catalogue import pass_named, pass_names
+from graphstore.pipelines.catalogue import pass_named, pass_names
 
 MARK = "<!-- generated -->\n"
 

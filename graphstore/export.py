@@ -23,8 +23,7 @@ LABELS = (*NODES, *EDGES)
 _FORMULA = f"^([{re.escape(''.join(FORMULA_STARTS))}])"
 
 
-def lazy_tables(tables: Tables) -> dict[str, pl.LazyFrame]:
-    views = Views(tables)
+def lazy_tables(views: Views) -> dict[str, pl.LazyFrame]:
     return {label: pl.defer(partial(_table, views, label), schema=_schemas()[label]) for label in LABELS}
 
 
@@ -37,7 +36,7 @@ def _table(views: Views, label: str) -> pl.DataFrame:
     return views.nodes(label) if label in NODES else views.edges(label)
 
 
-def export_tables(tables: Callable[[], Tables], labels: Iterable[str], folder: Path, format: str) -> list[Path]:
+def export_tables(views: Callable[[], Views], labels: Iterable[str], folder: Path, format: str) -> list[Path]:
     """No file takes its place until all are written."""
     if format not in TABLE_FORMATS:
         raise Error(f"there is no format '{format}'; choose one of {', '.join(TABLE_FORMATS)}")
@@ -47,7 +46,7 @@ def export_tables(tables: Callable[[], Tables], labels: Iterable[str], folder: P
     except OSError as error:
         raise Error(f"can't make the folder {folder}: {error.strerror}") from None
     with ExitStack() as drafts:
-        for path, table in zip(paths.values(), mapped_ahead(partial(_table, Views(tables())), paths), strict=True):
+        for path, table in zip(paths.values(), mapped_ahead(partial(_table, views()), paths), strict=True):
             with stage(f"writing {path.name}"):
                 write_table(table, drafts.enter_context(replacing(path)), format)
     return list(paths.values())

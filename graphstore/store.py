@@ -103,9 +103,9 @@ class Store(Analytics, Presenting):
 
         The path of a rule or of a Python pass may stand where a pass's name does. `parameters` are for rules.
         """
-        from graphstore.passes.catalogue import is_ours
-        from graphstore.passes.pipeline import parse_pipeline
-        from graphstore.passes.runner import run_pipeline
+        from graphstore.pipelines.catalogue import is_ours
+        from graphstore.pipelines.parsing import parse_pipeline
+        from graphstore.pipelines.runner import run_pipeline
 
         stages, backend = parse_pipeline(*map(str, pipelines), parameters=parameters), self._backend
         totals: list[PassReport] = []

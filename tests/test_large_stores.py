@@ -1,6 +1,7 @@
 """A large store is read and written a few programs at a time, and changed in a copy. Here small ones stand in."""
 
 import random
+import re
 
 import polars as pl
 import pyarrow as pa
@@ -124,3 +125,20 @@ def test_a_store_of_format_1_takes_changes(tmp_path):
     for each in (store, model):
         each.load(EXAMPLE)
     assert_same(store, model)
+
+
+def test_analyses_and_drawings_of_a_changed_store_give_its_ids(store):
+    store.transform(PRUNE, program="a")
+    store.remove("b")
+    model, relus = store.copy(), "MATCH (o:Op {name: 'tf.Relu'}) RETURN o.id"
+    places = store.query("MATCH (o:Op) RETURN o.id AS id, o.program AS program, o.name AS name, o.line AS line")
+    for analyse in (lambda each: each.slice(relus), lambda each: each.critical_path(), lambda each: each.memory()):
+        found = analyse(store)
+        assert found.drop("id").equals(analyse(model).drop("id"))
+        assert len(found.join(places, on=places.columns)) == len(found) > 0
+    assert store.stats("func", costs=True).equals(model.stats("func", costs=True))
+    assert store.patterns().equals(model.patterns())
+    assert store.diff(model).is_empty()
+    assert store.extract(relus).to_mlir("a") == model.extract(relus).to_mlir("a")
+    drawn = (re.sub(r"arg[0-9]+", "", each.draw(relus, around=2, cluster="region").dot) for each in (store, model))
+    assert len({tuple(sorted(dot.splitlines())) for dot in drawn}) == 1

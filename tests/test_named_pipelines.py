@@ -1,5 +1,5 @@
 import graphstore
-from graphstore.passes.pipeline import parse_pipeline
+from graphstore.pipelines.parsing import parse_pipeline
 
 V2 = "tf-dialect-to-executor-v2"
 

@@ -3,7 +3,7 @@ from support import by_reference, cases, ir, needs_shared, transformed
 
 import graphstore
 from graphstore.engine import narrowing
-from graphstore.passes.catalogue import pass_names
+from graphstore.pipelines.catalogue import pass_names
 
 CASES = cases("passes")
 

@@ -1,7 +1,7 @@
 import pytest
 
 import graphstore
-from graphstore.passes.pipeline import parse_pipeline
+from graphstore.pipelines.parsing import parse_pipeline
 
 PRUNE = "tf-executor-graph-pruning"
 

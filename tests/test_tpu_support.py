@@ -108,7 +108,9 @@ def test_a_missing_extra_is_named(monkeypatch):
 
 def test_help_needs_no_extra():
     hidden = "import sys; sys.modules.update(google=None, farmhash=None)"
-    code = f"{hidden}; from graphstore.passes.catalogue import pass_named; print(pass_named('tf-tpu-rewrite').help())"
+    code = (
+        f"{hidden}; from graphstore.pipelines.catalogue import pass_named; print(pass_named('tf-tpu-rewrite').help())"
+    )
     assert "tf.TPUExecute" in subprocess.check_output([sys.executable, "-c", code], text=True)
 
 

@@ -32,7 +32,7 @@ class Analytics(ABC):
     def query(self, query: PathLike, parameters: Parameters = None) -> "pl.DataFrame": ...
 
     def _fetcher(self) -> Fetcher:
-        return Fetcher(self._backend.snapshot())
+        return Fetcher(self._backend)
 
     def stats(self, by: str = "name", *, depth: int | None = None, costs: bool = False) -> "pl.DataFrame":
         """The `count` of ops for each `name`: an op's name, or its dialect, program, func, dtype, device or scope.
@@ -64,11 +64,12 @@ class Analytics(ABC):
     ) -> Self:
         """A slice as a store in memory, where it is a function `@slice` beside the symbols that it needs."""
         from graphstore.analytics.extraction import extracted
-        from graphstore.analytics.slicing import check_seeds
+        from graphstore.analytics.slicing import seed_ops
+        from graphstore.engine.numbering import Numbering
         from graphstore.selection import selected_ops
 
-        seeds, tables = selected_ops(self.query, query, parameters).to_numpy(), self._backend.tables()
-        check_seeds(seeds, len(tables.ops))
+        ids, tables = selected_ops(self.query, query, parameters).to_numpy(), self._backend.tables()
+        seeds = seed_ops(ids, Numbering(self._backend.extents(), "Op"), len(tables.ops))
         return type(self)(InMemory(extracted(tables, seeds, forward=forward, control=control)))
 
     def critical_path(

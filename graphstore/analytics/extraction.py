@@ -48,8 +48,7 @@ def _outermost(tables: Tables, seeds: Ints) -> Ints:
     """The op that is or holds each seed in the body of its function, or in that function's executor graph."""
     layout = tables.layout
     functions = lookup(layout.nearest(tables.named(FUNCTION)), layout.parent[seeds])
-    for seed in seeds[functions == NONE][:1]:
-        raise tables.error(seed, "is not inside a func.func, so no function can be made of its slice")
+    tables.refuse(seeds[functions == NONE], "is not inside a func.func, so no function can be made of its slice")
     depth = layout.depth[functions] + 1
     return layout.ancestor_at(seeds, depth + tables.named(roles.GRAPH)[layout.ancestor_at(seeds, depth)])
 

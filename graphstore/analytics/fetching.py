@@ -4,12 +4,12 @@ Joining an edge to its source's `id` takes Kùzu four times as long as reading t
 offsets of their ops (`at`), which hold for as long as one database is read.
 """
 
-from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
+from graphstore.backends import InMemory, OnDisk
 from graphstore.cypher.tokens import Cypher
-from graphstore.engine.database import Database, Result
+from graphstore.engine.database import Result
 from graphstore.engine.needs import Needs, needs_of
 from graphstore.progress import stage
 
@@ -41,8 +41,8 @@ _LOADED = Needs(properties=frozenset(_COLUMNS.split()), attribute_names=None)
 
 
 class Fetcher:
-    def __init__(self, snapshot: Callable[[Needs], Database]) -> None:
-        self._snapshot = snapshot
+    def __init__(self, backend: InMemory | OnDisk) -> None:
+        self._snapshot, self.extents = backend.snapshot(), backend.extents()
         self._started: dict[str, Future[Result]] = {}
 
     def start(self, *queries: str) -> "Fetcher":

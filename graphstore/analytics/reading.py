@@ -9,7 +9,10 @@ import polars as pl
 from graphstore.analytics import fetching
 from graphstore.analytics.fetching import Fetcher
 from graphstore.analytics.skeleton import Ops, Skeleton, Values
+from graphstore.engine.numbering import Numbering
 from graphstore.ir.arrays import NONE, Groups, Ints, arange, full, ints, inverse, lookup
+
+_OPS = ("op", "parent", "last", "function")
 
 
 def listed(names: Iterable[str]) -> str:
@@ -23,7 +26,13 @@ def literal(text: str) -> str:
 
 class Reader:
     def __init__(self, fetcher: Fetcher) -> None:
-        self.fetch = fetcher.fetch
+        self._fetcher = fetcher
+        self.numbering = Numbering(fetcher.extents, "Op")
+
+    def fetch(self, query: str) -> pl.DataFrame:
+        """In the columns that hold ops, each op's number takes the place of its id."""
+        found = self._fetcher.fetch(query)
+        return found.with_columns(**{name: self.numbering.rows(ints(found, name)) for name in _OPS if name in found})
 
     @cached_property
     def listing(self) -> pl.DataFrame:
@@ -136,7 +145,7 @@ class Reader:
         """The `id`, `name`, `func`, `line` and `scope` of each op."""
         return pl.DataFrame(
             {
-                "id": ops.astype(np.int64),
+                "id": self.numbering.ids(pl.Series(ops, dtype=pl.Int64)),
                 "name": self.listing["name"].gather(ops).cast(pl.String),
                 "func": self.function_of(ops),
                 "line": self.lines(ops),

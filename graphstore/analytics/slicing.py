@@ -8,18 +8,21 @@ from graphstore.analytics.calls import Calls
 from graphstore.analytics.flow import Flow, joined
 from graphstore.analytics.reading import Reader
 from graphstore.analytics.unfolding import unfolded
+from graphstore.engine.numbering import Numbering
 from graphstore.errors import Error
 from graphstore.ir.arrays import Ints, Mask, mask_of, where
 from graphstore.kernels.reachability import reachable
 
 
-def check_seeds(seeds: Ints, count: int) -> None:
-    if len(odd := seeds[(seeds < 0) | (seeds >= count)]):
+def seed_ops(ids: Ints, numbering: Numbering, count: int) -> Ints:
+    seeds = numbering.rows(ids)
+    if len(odd := ids[(seeds < 0) | (seeds >= count)]):
         raise Error(f"the query returned {odd[0]}, which is no op's id")
+    return np.sort(seeds)
 
 
-def slice_rows(reader: Reader, seeds: Ints, *, forward: bool, control: bool) -> pl.DataFrame:
-    check_seeds(seeds, len(reader.ops))
+def slice_rows(reader: Reader, ids: Ints, *, forward: bool, control: bool) -> pl.DataFrame:
+    seeds = seed_ops(ids, reader.numbering, len(reader.ops))
     ops, calls, is_seed = reader.ops, Calls(reader), mask_of(seeds, len(reader.ops))
     starts = calls.units[~mask_of(calls.by_site.rows, len(ops))[calls.units]]
     run = unfolded(reader.skeleton, calls, starts)

@@ -12,9 +12,9 @@ from graphstore.inputs.chunks import SEPARATOR
 from graphstore.inputs.loading import load_sources
 from graphstore.ir.combine import select
 from graphstore.ir.tables import Tables
-from graphstore.passes.catalogue import is_ours
-from graphstore.passes.pipeline import Stage, parse_pipeline
-from graphstore.passes.runner import run_pipeline
+from graphstore.pipelines.catalogue import is_ours
+from graphstore.pipelines.parsing import Stage, parse_pipeline
+from graphstore.pipelines.runner import run_pipeline
 from graphstore.reports import PassReport
 from graphstore.sources import Source
 from graphstore.syntax.printer import print_program, print_programs

@@ -16,7 +16,7 @@ from graphstore.errors import Error
 @format_option
 def passes(name: str | None, format: str | None) -> None:
     """List the passes, or describe one and its options."""
-    from graphstore.passes.catalogue import pass_named, pass_names
+    from graphstore.pipelines.catalogue import pass_named, pass_names
 
     if name is None:
         kinds = map(pass_named, pass_names())

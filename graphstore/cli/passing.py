@@ -65,7 +65,7 @@ class TakesPassFlags(click.Command):
         return super().parse_args(ctx, rewritten)
 
     def _is_pass(self, name: str, ctx: click.Context) -> bool:
-        from graphstore.passes.catalogue import pass_names
+        from graphstore.pipelines.catalogue import pass_names
 
         if name not in pass_names():
             flags = [f"--{name}" for name in pass_names()] + [flag for p in self.get_params(ctx) for flag in p.opts]

@@ -8,7 +8,7 @@ import polars as pl
 
 from graphstore.derived.calls import CALLERS, CALLS, FUNCTION, callees
 from graphstore.derived.effects import effect_free
-from graphstore.derived.resources import BRANCHING, WRAPPERS, aliases, attribute_texts, handle_mask
+from graphstore.derived.resources import BRANCHING, WRAPPERS, aliases, handle_mask
 from graphstore.facts import Trait, facts_of, ops_with
 from graphstore.ir.arrays import (
     NONE,
@@ -154,7 +154,7 @@ class SideEffects:
         op_names, names = tables.ops["name"].gather(ops).cast(pl.String), pl.repeat("", len(ops), eager=True)
         for pattern, attributes in _INSTANCES.items():
             if len(rows := op_names.str.contains(pattern).arg_true()):
-                parts = pl.DataFrame({key: attribute_texts(tables, ops[rows], key) for key in attributes})
+                parts = pl.DataFrame({key: tables.attribute_of(ops[rows], key, '""') for key in attributes})
                 names.scatter(
                     rows, parts.select(pl.concat_str(pl.all().str.strip_chars('"'), separator=";")).to_series()
                 )
@@ -178,7 +178,7 @@ class SideEffects:
         """The `op` and `value` of each variable that a TPU program updates."""
         tables, uses = self._tables, self._handle_uses
         uses = uses.filter(tables.named("tf.TPUExecuteAndUpdateVariables")[ints(uses, "op")]).sort("op", "index")
-        numbers, lists = distinct(attribute_texts(tables, ints(uses, "op"), "device_var_updates_indices"))
+        numbers, lists = distinct(tables.attribute_of(ints(uses, "op"), "device_var_updates_indices", '""'))
         only_read = [[item.startswith("-") for item in canonical.elements(text)] for text in lists]
         uses = uses.with_columns(only_read=pl.Series(only_read, dtype=pl.List(pl.Boolean)).gather(numbers))
         is_read = pl.col("only_read").list.get(pl.col("op").cum_count().over("op") - 1, null_on_oob=True)

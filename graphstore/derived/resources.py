@@ -21,7 +21,6 @@ from graphstore.ir.arrays import (
     each_distinct,
     follow,
     full,
-    gather,
     ints,
     inverse,
     lookup,
@@ -56,13 +55,6 @@ def handle_mask(tables: Tables) -> Mask:
         return "!tf_type.resource" in type and (shaped(type).dtype or type).partition("<")[0] == "!tf_type.resource"
 
     return each_distinct(tables.values["type"], is_handle)
-
-
-def attribute_texts(tables: Tables, ops: Ints, name: str) -> pl.Series:
-    """Each op's attribute of this name as MLIR text, or an empty string's if it has none."""
-    found = tables.attribute(name)
-    rows = inverse(ints(found, "op"), len(tables.ops))[ops]
-    return gather(found["value"], rows).cast(pl.String).fill_null('""')
 
 
 def argument_attributes(tables: Tables, name: str) -> pl.DataFrame:
@@ -250,7 +242,7 @@ def _allocations(tables: Tables, results: pl.DataFrame) -> pl.DataFrame:
 
 def _per_result(tables: Tables, results: pl.DataFrame, attribute: str) -> pl.Series:
     """The attribute of each result's op or, if that is an array, the result's element of it."""
-    texts = attribute_texts(tables, ints(results, "op"), attribute)
+    texts = tables.attribute_of(ints(results, "op"), attribute, '""')
     arrays = texts.str.starts_with("[").arg_true()
     pairs = zip(texts.gather(arrays), results["index"].gather(arrays), strict=True)
     return texts.scatter(arrays, ["".join(canonical.elements(text)[index : index + 1]) for text, index in pairs])

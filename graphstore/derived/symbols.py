@@ -1,6 +1,5 @@
 """Symbols, and the references to them in attributes."""
 
-
 import polars as pl
 
 from graphstore.facts import Trait, ops_with

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from graphstore.display.drawing import Drawing
+    from graphstore.engine.views import Views
 
 
 class Presenting(ABC):
@@ -36,15 +37,18 @@ class Presenting(ABC):
 
     def tables(self) -> "dict[str, pl.DataFrame]":
         """Every node and edge table of the graph, by label, with nulls for what is unknown."""
-        from graphstore.engine.views import Views
+        return self._views().everything()
 
-        return Views(self._backend.tables()).everything()
+    def _views(self) -> "Views":
+        from graphstore.engine.stored_views import StoredViews
+
+        return StoredViews(self._backend.tables()).within(self._backend.extents())
 
     def lazy_tables(self) -> "dict[str, pl.LazyFrame]":
         """The same as they are now, each built only when a plan that reads it is collected."""
         from graphstore.export import lazy_tables
 
-        return lazy_tables(self._backend.tables())
+        return lazy_tables(self._views())
 
     def export(
         self, folder: str | os.PathLike[str], format: str = "parquet", *, tables: Iterable[str] | None = None
@@ -52,7 +56,7 @@ class Presenting(ABC):
         """Writes each table, or those named, as a `parquet`, `arrow` or `csv` file, and returns their paths."""
         from graphstore.export import LABELS, export_tables
 
-        return export_tables(self._backend.tables, LABELS if tables is None else tables, Path(folder), format)
+        return export_tables(self._views, LABELS if tables is None else tables, Path(folder), format)
 
     def draw(
         self,
@@ -82,7 +86,7 @@ class Presenting(ABC):
 
             chosen = ops_in(ops, None, self.query)
             seeds = ops_in(ops.filter("seed"), None, self.query) if "seed" in ops else None
-        fetcher = Fetcher(self._backend.snapshot()).start(*FOR_DRAWING)
+        fetcher = Fetcher(self._backend).start(*FOR_DRAWING)
         from graphstore.display.draw import draw
         from graphstore.display.scene import scene_of
 
@@ -93,12 +97,10 @@ class Presenting(ABC):
         """Writes one HTML page that works offline: ops, FLOPs and bytes, memory, and the critical path."""
         backend = self._backend
         if program is not None and [program] != self.programs:
-            from graphstore.ir.combine import select
-
             if program not in self.programs:
                 raise Error(f"there is no program '{program}'")
-            backend = InMemory(select(backend.tables(), [self.programs.index(program)]))
-        fetcher = Fetcher(backend.snapshot()).start(*FOR_REPORT)
+            backend = InMemory(backend.tables([program]))
+        fetcher = Fetcher(backend).start(*FOR_REPORT)
         from graphstore.display.report import report_page
 
         write_chunks(Path(path), [report_page(fetcher).encode()])

@@ -4,13 +4,14 @@ import re
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from graphstore.analytics.roles import GRAPH, ISLAND, MODULE
 from graphstore.display.dot import Cluster, Diagram, Link, Node
 from graphstore.display.palette import ARGUMENT, colours
 from graphstore.display.scene import Ask, Scene, described
 from graphstore.errors import counted
-from graphstore.ir.arrays import NONE
+from graphstore.ir.arrays import NONE, ints
 
 _OF_OPS = "UNWIND $ids AS wanted MATCH (o:Op) WHERE o.id = wanted WITH o "
 _RESULTS = _OF_OPS + "MATCH (o)-[:DEFINES]->(v:Value {index: 0}) RETURN o.id, v.type"
@@ -18,6 +19,7 @@ _CALLEES = _OF_OPS + "MATCH (o)-[:REFERS_TO]->(f:Op) WHERE o.name ENDS WITH 'cal
 _BRANCHES = _OF_OPS + "MATCH (o)-[:BRANCHES_TO]->(:Block)-[:CONTAINS]->(next:Op {position: 0}) RETURN o.id, next.id"
 _ARGUMENTS = f"""{_OF_OPS} MATCH (o)-[:USES]->(v:Value)<-[:HAS_ARG]-(:Block)<-[:HAS_BLOCK]-(r:Region)
 RETURN v.id AS id, v.name AS name, v.index AS index, v.type AS type, r.op AS owner, o.id AS user ORDER BY id, o.pre"""
+_OPS = ("o.id", "next.id", "owner", "user")
 DEEPEST_CLUSTER = 8
 
 Row = dict[str, Any]
@@ -26,9 +28,14 @@ Row = dict[str, Any]
 def detailed(ask: Ask, scene: Scene, cluster: str, most: int) -> Diagram:
     """With the arguments that the ops use, if there is room."""
     ops = {op["id"]: op for op in scene.ops.iter_rows(named=True)}
-    given = {"ids": list(ops)}
-    uses = ask(_ARGUMENTS, given)
-    types, callees = (dict(ask(query, given).iter_rows()) for query in (_RESULTS, _CALLEES))
+    numbering = scene.reader.numbering
+
+    def about_ops(query: str) -> pl.DataFrame:
+        found = ask(query, {"ids": numbering.ids(scene.ops["id"]).to_list()})
+        return found.with_columns(**{name: numbering.rows(ints(found, name)) for name in _OPS if name in found})
+
+    uses = about_ops(_ARGUMENTS)
+    types, callees = (dict(about_ops(query).iter_rows()) for query in (_RESULTS, _CALLEES))
 
     nodes = []
     for id, op in ops.items():
@@ -38,7 +45,7 @@ def detailed(ask: Ask, scene: Scene, cluster: str, most: int) -> Diagram:
         clusters = _clusters(scene, op, cluster)
         nodes.append(Node(f"op{id}", "op", title, note, tip, colours(op["name"]), clusters, op["marked"]))
     links = {Link(f"op{source}", f"op{target}", kind) for source, target, kind in scene.edges.iter_rows()}
-    links |= {Link(f"op{op}", f"op{to}", "control") for op, to in ask(_BRANCHES, given).iter_rows() if to in ops}
+    links |= {Link(f"op{op}", f"op{to}", "control") for op, to in about_ops(_BRANCHES).iter_rows() if to in ops}
 
     arguments = uses.unique("id", keep="first", maintain_order=True)
     if len(nodes) + len(arguments) > most:

@@ -30,7 +30,8 @@ class Scene:
 
 
 def described(reader: Reader, ops: Ints) -> pl.DataFrame:
-    found = reader.described(ops).with_columns(program=reader.program_of(ops))
+    """Here an op's `id` is its number, as in the edges."""
+    found = reader.described(ops).with_columns(id=pl.Series(ops, dtype=pl.Int64), program=reader.program_of(ops))
     return found.with_columns(pl.col("func", "scope").fill_null(""))
 
 
@@ -50,18 +51,19 @@ def scene_of(
             raise Error(f"there is no program '{program}'")
         shown &= reader.program_numbers(arange(len(ops))) == reader.programs.index_of(program)
     if chosen is not None:
-        asked = _among(chosen, len(ops))
+        asked = _among(reader, chosen)
         near = asked = asked | ops.within(asked & is_wrapper)
         for _ in range(around):
             near = near | mask_of(np.append(targets[near[sources]], sources[near[targets]]), len(ops))
         shown &= near
-        marked = asked & (around > 0) if seeds is None else _among(seeds, len(ops))
+        marked = asked & (around > 0) if seeds is None else _among(reader, seeds)
     rows = described(reader, where(shown)).with_columns(marked=marked[shown])
     return Scene(reader, rows, edges.filter(shown[sources] & shown[targets]))
 
 
-def _among(ids: pl.Series, count: int) -> Mask:
-    return mask_of(ids.filter(ids.is_between(0, count - 1)).to_numpy(), count)
+def _among(reader: Reader, ids: pl.Series) -> Mask:
+    ops, count = reader.numbering.rows(ids.to_numpy()), len(reader.ops)
+    return mask_of(ops[(ops >= 0) & (ops < count)], count)
 
 
 def _edges(reader: Reader) -> pl.DataFrame:

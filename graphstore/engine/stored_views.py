@@ -6,10 +6,11 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from graphstore.engine.extents import LABELS, Extent, numbered_as
+from graphstore.engine.extents import LABELS, Extent
+from graphstore.engine.numbering import Numbering
 from graphstore.engine.schema import EDGES, NODES
 from graphstore.engine.views import Views
-from graphstore.ir.arrays import Ints, arange, ints, offsets, spans
+from graphstore.ir.arrays import Ints, arange, ints, offsets
 from graphstore.ir.combine import owning_programs
 
 _TABLES = {"Value": "values", "Block": "blocks", "Region": "regions", "Attr": "attributes", "Definition": "definitions"}
@@ -50,12 +51,5 @@ class StoredViews(Views):
         return self._renumbered(super().edges(label), {"from": EDGES[label].source, "to": EDGES[label].target})
 
     def _renumbered(self, frame: pl.DataFrame, targets: Mapping[str, str]) -> pl.DataFrame:
-        if not self.extents:
-            return frame
-        return frame.with_columns(self._ids(targets[rows.name], rows) for rows in frame if rows.name in targets)
-
-    def _ids(self, label: str, rows: pl.Series) -> pl.Series:
-        firsts, ends = np.array([extent[numbered_as(label)] for extent in self.extents], np.int32).T
-        if np.array_equal(firsts[1:], ends[:-1]):
-            return rows + int(firsts[0])
-        return pl.Series(rows.name, spans(firsts, ends - firsts), pl.Int64).gather(rows)
+        numbered = (Numbering(self.extents, targets[rows.name]).ids(rows) for rows in frame if rows.name in targets)
+        return frame.with_columns(numbered)

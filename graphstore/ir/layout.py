@@ -90,6 +90,11 @@ class Layout:
         return order
 
     @cached_property
+    def post(self) -> Ints:
+        """Numbers the ops as they end, which is the order in which MLIR makes them and walks them."""
+        return self.last - self.depth
+
+    @cached_property
     def program(self) -> Ints:
         sizes = self.last[self.roots] - self.pre[self.roots] + 1
         return lookup(np.repeat(arange(len(sizes)), sizes), self.pre)

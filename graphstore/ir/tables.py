@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 
 from graphstore.errors import Error, Place
-from graphstore.ir.arrays import NONE, Groups, Ints, Mask, ints, lookup, one_of
+from graphstore.ir.arrays import NONE, Groups, Ints, Mask, gather, ints, inverse, lookup, one_of
 from graphstore.ir.layout import Layout
 from graphstore.sources import source_line
 
@@ -222,6 +222,12 @@ class Tables:
         """The `op` and `value` of every attribute of this name."""
         return self.attributes.filter(pl.col("name") == name).select("op", "value")
 
+    def attribute_of(self, ops: Ints, name: str, default: str | None = None) -> pl.Series:
+        """By op: its attribute of this name as MLIR text, or the default."""
+        found = self.attribute(name)
+        texts = gather(found["value"], lookup(inverse(ints(found, "op"), len(self.ops)), ops)).cast(pl.String)
+        return texts if default is None else texts.fill_null(default)
+
     def place(self, op: int) -> Place:
         """Where an op, or the op that it was made from, stands in its source."""
         program = self.programs.row(int(self.layout.program[op]), named=True)
@@ -232,3 +238,11 @@ class Tables:
     def error(self, op: int, complaint: str) -> Error:
         """An error at an op's source line. The complaint continues a sentence that starts with its name."""
         return Error(f"'{self.ops.item(int(op), 'name')}' {complaint}", self.place(op))
+
+    def refuse(self, offenders: Ints | pl.Series | pl.DataFrame, complaint: str) -> None:
+        """Raises at the first op, if there is one. With a frame's `op`, the complaint may name columns in braces."""
+        if not len(offenders):
+            return
+        if isinstance(offenders, pl.DataFrame):
+            raise self.error(offenders.item(0, "op"), complaint.format_map(offenders.row(0, named=True)))
+        raise self.error(offenders[0], complaint)

@@ -1,4 +1,4 @@
-"""What a pass is, and running pipelines of them."""
+"""What a pass is, and what it runs with."""
 
 from graphstore.cypher.tokens import Cypher
 from graphstore.passes.base import Pass, Pipeline, option

@@ -89,6 +89,10 @@ class Context(Editor):
         places = inverse(ops, len(self.tables.ops))
         return places[ints(edges, "user")], places[ints(edges, "producer")]
 
+    def anchor_of(self, ops: Ints) -> Ints:
+        """For each op, the innermost that the pass runs on and that is it or holds it."""
+        return np.take(self.tables.layout.nearest(mask_of(self.anchors, len(self.tables.ops))), ops)
+
     def has(self, *op_names: str) -> bool:
         """Whether the pass runs on any op of these names. It costs no query."""
         named = self.tables.named(*op_names)

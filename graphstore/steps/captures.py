@@ -13,7 +13,7 @@ def captured_uses(editor: Editor, ops: Ids) -> pl.DataFrame:
     tables, layout, ops = editor.tables, editor.tables.layout, np.asarray(ops)
     sizes = layout.last[ops] - layout.pre[ops]
     users, holders = layout.order[spans(layout.pre[ops] + 1, sizes)], np.repeat(np.arange(len(ops)), sizes)
-    postorder = np.lexsort((-layout.depth[users], layout.last[users], holders))
+    postorder = np.lexsort((layout.post[users], holders))
     users = users[postorder]
     uses, holders = tables.op_uses.of(users), ops[np.repeat(holders, tables.op_uses.counts[users])]
     values = ints(tables.uses, "value")[uses]

@@ -56,8 +56,10 @@ def inline_region(editor: Editor, ops: Ids, region: int = 0) -> None:
     None of the ops may hold another.
     """
     tables, ops = editor.tables, np.asarray(ops)
-    if len(several := ops[lookup(tables.region_blocks.counts, tables.op_regions.nth(ops, region)) != 1]):
-        raise tables.error(several[0], "can be inlined only if its region is one block")
+    tables.refuse(
+        ops[lookup(tables.region_blocks.counts, tables.op_regions.nth(ops, region)) != 1],
+        "can be inlined only if its region is one block",
+    )
     blocks, terminators = tables.entry_block(ops, region), editor.terminators(ops, region)
     results = editor.results(ops)
     yielded = tables.operand(np.repeat(terminators, tables.op_results.counts[ops]), ints(results, "index"))

@@ -44,8 +44,10 @@ class Blocks:
         order, cyclic = merged_order(leader, edges)
         if cyclic != NONE:
             raise ir.tables.error(ops[cyclic], "is in a cluster that needs its own results, through ops outside it")
-        if len(ends := members.filter(ir.tables.named(*ops_with(Trait.TERMINATOR))[ints(members, "op")])):
-            raise ir.tables.error(ends.item(0, "op"), "ends its block, and can't join a cluster")
+        ir.tables.refuse(
+            members.filter(ir.tables.named(*ops_with(Trait.TERMINATOR))[ints(members, "op")])["op"],
+            "ends its block, and can't join a cluster",
+        )
         leaders = ops[leader[self._node[ints(members, "op")]]]
         clusters = members.filter(leaders == ints(members, "op"))
         stands_for = arange(len(ir.tables.ops))

@@ -4,9 +4,8 @@ import numpy as np
 import polars as pl
 
 from graphstore import steps
-from graphstore.ir.arrays import ints, mask_of
+from graphstore.ir.arrays import ints
 from graphstore.passes import Context
-from graphstore.transforms.clusters._scope import refuse
 
 
 def outline_holders(ir: Context, holder: str) -> None:
@@ -17,9 +16,9 @@ def outline_holders(ir: Context, holder: str) -> None:
     returned = ir.operands(ir.terminators(ops))
     returned = returned.select("index", "type", op=layout.parent[ints(returned, "op")])
     unequal = pl.concat([returned, ir.results(ops).select(returned.columns)]).filter(pl.struct(pl.all()).is_unique())
-    refuse(ir, unequal, "must have the very types that its region returns, to become a call")
-    modules = layout.nearest(mask_of(ir.anchors, len(tables.ops)))[ops]
-    found = found.with_columns(block=tables.entry_block(modules))[np.lexsort((-layout.depth[ops], layout.last[ops]))]
+    ir.tables.refuse(unequal, "must have the very types that its region returns, to become a call")
+    modules = ir.anchor_of(ops)
+    found = found.with_columns(block=tables.entry_block(modules))[np.argsort(layout.post[ops], kind="stable")]
 
     steps.erase_values(ir, tables.block_arguments.of(tables.entry_block(ops)))
     for holders in ir.innermost_first(found):

@@ -4,11 +4,9 @@ import numpy as np
 import polars as pl
 
 from graphstore import steps
-from graphstore.derived.resources import attribute_texts
 from graphstore.ir.arrays import NONE, Ints, arange, follow, full, ints, lookup, mask_of, rank_in_run, where
 from graphstore.ir.tables import Tables
 from graphstore.passes import Context
-from graphstore.transforms.clusters._scope import refuse
 
 INPUT, OUTPUT = "tf.TPUReplicatedInput", "tf.TPUReplicatedOutput"
 PARTITIONED_INPUT, PARTITIONED_OUTPUT = "tf.TPUPartitionedInputV2", "tf.TPUPartitionedOutputV2"
@@ -26,7 +24,7 @@ _REPLICAS, _COUNT = pl.col("replicas"), pl.col("count")
 def replicate(ir: Context, clusters: pl.DataFrame) -> None:
     """For each cluster `op`, with its `metadata` op and its numbers of `replicas` and `cores`."""
     impossible = clusters.filter(~_REPLICAS.is_between(1, MOST_COPIES)).select(op="metadata")
-    refuse(ir, impossible, f"needs from 1 to {MOST_COPIES:,} replicas")
+    ir.tables.refuse(impossible, f"needs from 1 to {MOST_COPIES:,} replicas")
     clusters = clusters.select("cores", _REPLICAS.cast(pl.Int32), cluster=pl.col("op").cast(pl.Int32))
     shards, identities = _partitioned_outputs(ir, clusters)
     _forward(ir, identities)
@@ -42,7 +40,7 @@ def erase_adapters(ir: Context, ops: Ints) -> None:
     tables = ir.tables
     single = (tables.op_uses.counts[ops] == 1) & (tables.op_results.counts[ops] == 1)
     left = ir.results(ops[~single]).join(tables.uses, on="value", how="semi", maintain_order="left")
-    refuse(ir, left, "is used by an op that is not replicated with it")
+    ir.tables.refuse(left, "is used by an op that is not replicated with it")
     _forward(ir, ops[single])
     steps.erase(ir, ops[~single])
 
@@ -83,7 +81,7 @@ def _partitioned_outputs(ir: Context, clusters: pl.DataFrame) -> tuple[pl.DataFr
 
     outputs = leading_to(OUTPUT, _results(ir, clusters, "cluster")).rename({"value": "result"})
     shards = leading_to(PARTITIONED_OUTPUT, _results(ir, outputs, "op")).with_columns(count=pl.len().over("result"))
-    refuse(ir, shards.filter(_COUNT != _REPLICAS), "partitions an output in {count} of its {replicas} replicas")
+    ir.tables.refuse(shards.filter(_COUNT != _REPLICAS), "partitions an output in {count} of its {replicas} replicas")
     identities = user[passed_on[mask_of(end[ints(shards, "value")], len(user))[end[passed_on]]]]
     return shards.select("op", "result", "replicas", replica=rank_in_run(ints(shards, "result"))), identities
 
@@ -95,7 +93,9 @@ def _inputs(ir: Context, clusters: pl.DataFrame) -> pl.DataFrame:
     captured = captured.join(clusters, on="cluster", maintain_order="left")
     joins = _made_by(tables, captured, PARTITIONED_INPUT)
     joins = joins.with_columns(count=tables.op_uses.counts[ints(joins, "op")])
-    refuse(ir, joins.filter(pl.col("cores") != _COUNT), "needs an operand for each of {cores} cores, but has {count}")
+    ir.tables.refuse(
+        joins.filter(pl.col("cores") != _COUNT), "needs an operand for each of {cores} cores, but has {count}"
+    )
     parts = joins[np.repeat(arange(len(joins)), joins["count"])].with_columns(ir.operands(joins["op"])["value"])
 
     inputs = _made_by(tables, pl.concat([captured, parts.select(captured.columns)]), INPUT)
@@ -103,12 +103,12 @@ def _inputs(ir: Context, clusters: pl.DataFrame) -> pl.DataFrame:
     ops = ints(inputs, "op")
     inputs = inputs.with_columns(
         count=tables.op_uses.counts[ops],
-        packed=attribute_texts(tables, ops, "is_packed") == "true",
-        mirrored=attribute_texts(tables, ops, "is_mirrored_variable") == "true",
+        packed=tables.attribute_of(ops, "is_packed", '""') == "true",
+        mirrored=tables.attribute_of(ops, "is_mirrored_variable", '""') == "true",
     )
-    refuse(ir, inputs.filter("packed", _COUNT != 1), "is packed, so needs one operand, but has {count}")
+    ir.tables.refuse(inputs.filter("packed", _COUNT != 1), "is packed, so needs one operand, but has {count}")
     spread = inputs.filter(~pl.col("packed"), _COUNT != _REPLICAS)
-    refuse(ir, spread, "needs an operand for each of {replicas} replicas, but has {count}")
+    ir.tables.refuse(spread, "needs an operand for each of {replicas} replicas, but has {count}")
     return inputs.sort("cluster", "packed", maintain_order=True)
 
 
@@ -153,7 +153,9 @@ def _give_outputs(ir: Context, clusters: pl.DataFrame, shards: pl.DataFrame) -> 
     uses = tables.uses.join(whole.select("value", "replicas"), on="value", maintain_order="left")
     outputs = uses.filter(tables.named(OUTPUT)[ints(uses, "op")]).rename({"value": "result"})
     outputs = outputs.with_columns(count=tables.op_results.counts[ints(outputs, "op")])
-    refuse(ir, outputs.filter(_COUNT != _REPLICAS), "needs a result for each of {replicas} replicas, but has {count}")
+    ir.tables.refuse(
+        outputs.filter(_COUNT != _REPLICAS), "needs a result for each of {replicas} replicas, but has {count}"
+    )
 
     # The first replica's op partitions the result for all of them.
     firsts = shards.filter(replica=0).select("op", "result").join(results, on="result", maintain_order="left")

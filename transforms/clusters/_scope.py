@@ -37,9 +37,3 @@ def unmark(ir: Context, ops: Mask, placed: pl.DataFrame, *others: str) -> None:
 def _is_replicated_core(name: str) -> bool:
     device = parse_device(name)
     return device is not None and device.type == "TPU_REPLICATED_CORE"
-
-
-def refuse(ir: Context, offenders: pl.DataFrame, complaint: str) -> None:
-    """Raises an error at the first row's `op`, if there is one. The complaint may have its columns in braces."""
-    for row in offenders.head(1).iter_rows(named=True):
-        raise ir.tables.error(row["op"], complaint.format_map(row))

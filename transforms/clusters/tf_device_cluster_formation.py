@@ -43,8 +43,10 @@ class DeviceClusterFormation(Pass):
         members = members.filter(own[ints(members, "op")] & ~nested)
         if not len(members):
             return
-        if len(launches := members.filter(ir.tables.named("tf_device.launch")[ints(members, "op")])):
-            raise ir.tables.error(launches.item(0, "op"), "can't give up its device to another launch")
+        ir.tables.refuse(
+            members.filter(ir.tables.named("tf_device.launch")[ints(members, "op")])["op"],
+            "can't give up its device to another launch",
+        )
         blocks = Blocks(ir, members["block"])
         devices = blocks.numbers(members, "block", "device")
         leader = last_members(device_clusters(devices, blocks.operands(), blocks.dependencies, blocks.control))

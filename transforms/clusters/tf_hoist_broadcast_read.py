@@ -8,7 +8,6 @@ from graphstore.derived.resources import argument_attributes
 from graphstore.ir.arrays import NONE, Ints, each_distinct, ints, mask_of
 from graphstore.passes import Context, Pass
 from graphstore.syntax import canonical
-from graphstore.transforms.clusters._scope import refuse
 from graphstore.transforms.device._replicates import REPLICATE
 
 _READ = "tf.ReadVariableOp"
@@ -45,7 +44,7 @@ def _hoist(ir: Context, replicates: Ints, uses: pl.DataFrame) -> None:
     uses = uses.with_columns(anchor=around, is_read=is_read, rank=layout.pre[users]).filter(around != NONE).sort("rank")
     reads = uses.with_columns(first=pl.col("is_read").cum_min().over("anchor", "value")).filter("is_read")
     reads = reads.with_columns(type=pl.Series(each_distinct(reads["text"], _device_type), dtype=pl.String))
-    refuse(ir, reads.filter(type="?"), "reads a variable on {text}, which is no device name")
+    ir.tables.refuse(reads.filter(type="?"), "reads a variable on {text}, which is no device name")
     steps.move(ir, reads.filter("first", type="CPU").select("op", "anchor"))
 
 

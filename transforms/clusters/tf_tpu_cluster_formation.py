@@ -9,7 +9,7 @@ from graphstore.kernels.clustering import keepable, last_members
 from graphstore.passes import Context, Pass
 from graphstore.transforms.clusters._gathering import Blocks
 from graphstore.transforms.clusters._replication import INPUT, OUTPUT, erase_adapters, replicate
-from graphstore.transforms.clusters._scope import PLACED, in_own_functions, refuse, unmark
+from graphstore.transforms.clusters._scope import PLACED, in_own_functions, unmark
 
 _METADATA, _CONSTANT = "tf.TPUReplicateMetadata", "tf.Const"
 _CLUSTER = '"tf_device.cluster"() ({ "tf_device.return"() : () -> () }) : () -> ()'
@@ -69,8 +69,10 @@ def _metadata(ir: Context, own: Mask) -> pl.DataFrame:
     found = ir.find("clusters/tpu-metadata")
     beside = layout.within(tables.block_ops.of(np.unique(ints(found, "block"))))
     holders = ints(tables.regions, "op")[tables.region_blocks.counts != 1]
-    if len(branching := holders[own[holders] & ~beside[holders]]):
-        raise tables.error(branching[0], "must have one block in each region, to be searched for TPU computations")
+    tables.refuse(
+        holders[own[holders] & ~beside[holders]],
+        "must have one block in each region, to be searched for TPU computations",
+    )
     ops = ints(found, "op")
     return found.filter(own[ops] & ~beside[layout.parent[ops]])
 
@@ -78,17 +80,21 @@ def _metadata(ir: Context, own: Mask) -> pl.DataFrame:
 def _members(ir: Context, metadata: pl.DataFrame) -> pl.DataFrame:
     """The ops to compile for a TPU, each with its `metadata` op and that one's columns."""
     unnamed = "needs the name of its computation, as the string _replication_info"
-    refuse(ir, metadata.filter(~_IS_NAMED), unnamed)
+    ir.tables.refuse(metadata.filter(~_IS_NAMED), unnamed)
     repeated = metadata.filter(~pl.struct("block", "computation").is_first_distinct())
-    refuse(ir, repeated, "describes the computation {computation} a second time")
-    refuse(ir, metadata.filter(pl.col("replicas").is_null()), "needs the attribute num_replicas")
+    ir.tables.refuse(repeated, "describes the computation {computation} a second time")
+    ir.tables.refuse(metadata.filter(pl.col("replicas").is_null()), "needs the attribute num_replicas")
 
     marked = ir.find("clusters/tpu-candidates").join(metadata, on="block", how="semi", maintain_order="left")
-    refuse(ir, marked.filter(~_IS_NAMED), unnamed)
+    ir.tables.refuse(marked.filter(~_IS_NAMED), unnamed)
     unknown = marked.filter(~_TARGET.is_in(['""', '"CPU"', '"GPU"', '"TPU"']))
-    refuse(ir, unknown, 'has a _replication_info, so needs an _xla_compile_device_type: "TPU", "GPU", "CPU" or ""')
+    ir.tables.refuse(
+        unknown, 'has a _replication_info, so needs an _xla_compile_device_type: "TPU", "GPU", "CPU" or ""'
+    )
     targeted = marked.filter(_TARGET != '""').with_columns(other=_TARGET.first().over("block"))
-    refuse(ir, targeted.filter(pl.col("other") != _TARGET), "is compiled for {target}, but an op before it for {other}")
+    ir.tables.refuse(
+        targeted.filter(pl.col("other") != _TARGET), "is compiled for {target}, but an op before it for {other}"
+    )
     described = metadata.rename({"op": "metadata"})
     return targeted.filter(_TARGET == '"TPU"').join(described, on=["block", "computation"], maintain_order="left")
 

@@ -4,13 +4,12 @@ import numpy as np
 import polars as pl
 
 from graphstore import steps
-from graphstore.derived.resources import argument_attributes, attribute_texts
+from graphstore.derived.resources import argument_attributes
 from graphstore.derived.types import shaped
 from graphstore.ir.arrays import NONE, arange, distinct, each_distinct, ints, lookup, rank_in_run
 from graphstore.passes import Context, Pass
 from graphstore.syntax import canonical
 from graphstore.transforms.clusters._replication import MOST_COPIES, PARTITIONED_INPUT, PARTITIONED_OUTPUT, SHARDING
-from graphstore.transforms.clusters._scope import refuse
 from graphstore.transforms.clusters._variables import CLUSTER_FUNC, PARALLEL_EXECUTE, expect_accesses, reads_and_writes
 from graphstore.transforms.tpu import _protos
 
@@ -61,7 +60,7 @@ class TpuResourcePartition(Pass):
         steps.erase(ir, ir.results(joins).join(ir.tables.uses, on="value", how="anti")["op"])
         alone = np.unique(around[lookup(tables.op_regions.counts, around) == 1])
         crowded = pl.DataFrame({"op": alone[tables.block_ops.counts[tables.entry_block(alone)] != 2]})
-        refuse(ir, crowded, "has just one region, which must then hold just the TPU computation")
+        ir.tables.refuse(crowded, "has just one region, which must then hold just the TPU computation")
         steps.inline_region(ir, alone)
 
 
@@ -73,7 +72,7 @@ def _partitioned(ir: Context, accesses: pl.DataFrame) -> pl.DataFrame:
     numbers, types = distinct(parts["type"])
     held = pl.Series(map(_held_type, types), dtype=pl.String).gather(numbers)
     joins = parts.select(maker=pl.col("op").cast(pl.Int64), part="value", type=held).group_by("maker").all()
-    joins = joins.with_columns(packed=attribute_texts(tables, ints(joins, "maker"), "is_packed") == "true")
+    joins = joins.with_columns(packed=tables.attribute_of(ints(joins, "maker"), "is_packed", '""') == "true")
     return accesses.join(joins.filter(~pl.col("type").list.contains("")), on="maker").sort("turn", "index")
 
 
@@ -87,14 +86,13 @@ def _split_writes(ir: Context, writes: pl.DataFrame) -> None:
     cores, count = pl.col("cores"), pl.col("count")
     writes = writes.with_columns(count=pl.col("part").list.len())
     packed = writes.filter("packed").with_columns(op="maker")
-    refuse(ir, packed.filter(cores.is_null()), "is packed, so its TPU computation needs num_cores_per_replica")
-    refuse(
-        ir,
+    ir.tables.refuse(packed.filter(cores.is_null()), "is packed, so its TPU computation needs num_cores_per_replica")
+    ir.tables.refuse(
         packed.filter((count != 1) | ~cores.is_between(1, MOST_COPIES)),
         f"is packed, so needs one operand, and from 1 to {MOST_COPIES:,} cores",
     )
     uneven = writes.filter(~pl.col("packed"), count != cores).with_columns(op="maker")
-    refuse(ir, uneven, "needs an operand for each of {cores} cores, but has {count}")
+    ir.tables.refuse(uneven, "needs an operand for each of {cores} cores, but has {count}")
 
     template = f'"{PARTITIONED_OUTPUT}"(%result) : ($result) -> ()'
     splits = steps.insert(ir, template, writes.select("result", anchor="assign", origin="op"))["op"]
@@ -131,15 +129,17 @@ def _check_copies(ir: Context, joins: pl.DataFrame) -> None:
     if not len(joins):
         return
     tables, complaint = ir.tables, "joins a variable that is also read outside the TPU computation, so "
-    shardings = attribute_texts(tables, ints(joins, "op"), "_XlaSharding")
-    refuse(ir, joins.filter(~each_distinct(shardings, _is_replicated)), complaint + "its sharding must be replicated")
+    shardings = tables.attribute_of(ints(joins, "op"), "_XlaSharding", '""')
+    ir.tables.refuse(
+        joins.filter(~each_distinct(shardings, _is_replicated)), complaint + "its sharding must be replicated"
+    )
     on_composite = pl.col("text").str.contains('^".*COMPOSITE')
     makers = tables.attribute("device").with_columns(text=pl.col("value").cast(pl.String)).filter(on_composite)["op"]
     handles = pl.concat(
         [ir.results(makers)["value"], argument_attributes(tables, "tf.device").filter(on_composite)["value"]]
     )
     packed = joins.explode("part").filter(pl.col("packed") | pl.col("part").is_in(handles.implode()))
-    refuse(ir, packed, complaint + "must not be packed, or on a composite device")
+    ir.tables.refuse(packed, complaint + "must not be packed, or on a composite device")
 
 
 def _is_replicated(literal: str) -> bool:

@@ -5,7 +5,6 @@ import polars as pl
 from graphstore import steps
 from graphstore.ir.arrays import ints
 from graphstore.passes import Context, Pass
-from graphstore.transforms.clusters._scope import refuse
 from graphstore.transforms.clusters._variables import CLUSTER_FUNC, expect_accesses, reads_and_writes
 
 _CALLS = "general/direct-calls"
@@ -46,7 +45,9 @@ class TpuResourceReadForWrite(Pass):
             block=tables.entry_block(functions),
             type=tables.values["type"].gather(unread["result"]),
         ).sort("pre", "index")
-        refuse(ir, unread.filter(pl.col("blocks") != 1), "must call a function of one block, to be given a variable")
+        ir.tables.refuse(
+            unread.filter(pl.col("blocks") != 1), "must call a function of one block, to be given a variable"
+        )
 
         template = '%read = "tf.ReadVariableOp"(%handle) : ($handle) -> $type'
         values = steps.insert(ir, template, unread.select("handle", "type", anchor="op"))["read"]

@@ -23,8 +23,8 @@ def find_forks(ir: Context, name: str) -> Iterator[pl.DataFrame]:
     forks, layout = ir.find("device/forks", fork=name), ir.tables.layout
     forks = forks.filter(wraps_one(ir, forks["island"]))
     graphs = ints(forks, "graph")
-    forks = forks.with_columns(function=layout.nearest(mask_of(ir.anchors, len(ir.tables.ops)))[graphs])
-    forks = forks[np.lexsort((-layout.depth[graphs], layout.last[graphs]))]
+    forks = forks.with_columns(function=ir.anchor_of(graphs))
+    forks = forks[np.argsort(layout.post[graphs], kind="stable")]
     yield from ir.innermost_first(forks.with_columns(group=pl.int_range(pl.len()).over("function")))
 
 
@@ -60,8 +60,7 @@ def replace_forks(ir: Context, branches: pl.DataFrame, outputs: pl.Series, lette
     joined = branches.join(sinks, left_on="island", right_on="anchor", maintain_order="left")
     if not legacy:
         loose = joined.filter(sizes(ir, joined["op"]) > 0, ~wraps_one(ir, joined["op"]))
-        for island in loose["island"].head(1):
-            raise ir.tables.error(island, "is waited for, so without legacy-graph-export each branch must wrap one op")
+        ir.tables.refuse(loose["island"], "is waited for, so without legacy-graph-export each branch must wrap one op")
     steps.append_operands(ir, joined.select(op="sink", value="control"))
     steps.replace_uses(ir, sinks)
 

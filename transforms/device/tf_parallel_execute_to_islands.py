@@ -31,8 +31,7 @@ class ParallelExecuteToIslands(Pass):
     legacy_graph_export: bool = option(True, LEGACY_HELP)
 
     def run(self, ir: Context) -> None:
-        for island in loose_islands(ir)[:1]:
-            raise ir.tables.error(island, "must wrap one op before any parallel_execute can become islands")
+        ir.tables.refuse(loose_islands(ir), "must wrap one op before any parallel_execute can become islands")
         if not ir.has(_PARALLEL_EXECUTE):
             return
         for forks in find_forks(ir, _PARALLEL_EXECUTE):

@@ -4,7 +4,7 @@ import polars as pl
 
 from graphstore import steps
 from graphstore.derived.devices import is_tpu, parse_device
-from graphstore.ir.arrays import ints, mask_of
+from graphstore.ir.arrays import ints
 from graphstore.passes import Context, Pass
 from graphstore.syntax import canonical
 from graphstore.transforms.device._forks import ENQUEUES
@@ -29,7 +29,7 @@ class ReplicaIdToDeviceOrdinal(Pass):
         if not any(tpus.values()) or not ir.has(*ENQUEUES):
             return
         ops = ir.find("device/replica-enqueues", names=list(ENQUEUES))
-        functions = layout.nearest(mask_of(ir.anchors, len(ir.tables.ops)))[ints(ops, "op")]
+        functions = ir.anchor_of(ints(ops, "op"))
         ops = ops.with_columns(
             is_alone=pl.Series(functions).is_unique(),
             tpus=pl.Series(layout.parent[functions]).replace_strict(tpus, default=0, return_dtype=pl.Int64),

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from graphstore.derived.calls import CALLS, callees, first_argument
-from graphstore.derived.resources import argument_attributes, attribute_texts, handle_mask
+from graphstore.derived.resources import argument_attributes, handle_mask
 from graphstore.ir.arrays import NONE, Ints, Mask, ints, where
 from graphstore.kernels.reachability import reachable
 from graphstore.passes import Context
@@ -48,7 +48,7 @@ def _composite_values(ir: Context) -> Mask:
 def _composite_programs(ir: Context, ops: Ints, composite: Mask) -> Ints:
     """The TPU programs among the ops that read or update all their composite variables, and no others."""
     programs = np.unique(ops[ir.tables.named(_EXECUTE)[ops]])
-    lists = (attribute_texts(ir.tables, programs, f"device_var_{kind}_indices") for kind in ("reads", "updates"))
+    lists = (ir.tables.attribute_of(programs, f"device_var_{kind}_indices", '""') for kind in ("reads", "updates"))
     listed = {
         (op, canonical.integer(item))
         for texts in lists

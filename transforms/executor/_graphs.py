@@ -72,8 +72,9 @@ def sole_graphs(ir: Context, functions: Ids) -> Ints:
     tables, functions = ir.tables, np.asarray(functions)
     functions = functions[tables.entry_block(functions) != NONE]
     graphs = first_ops(ir, functions)
-    for function in functions[(sizes(ir, functions) != 1) | ~tables.named(GRAPH)[graphs]][:1]:
-        raise tables.error(function, f"must hold one {GRAPH} and nothing else")
+    tables.refuse(
+        functions[(sizes(ir, functions) != 1) | ~tables.named(GRAPH)[graphs]], f"must hold one {GRAPH} and nothing else"
+    )
     return graphs
 
 
@@ -87,11 +88,12 @@ def require_export_form(ir: Context) -> None:
     """Raises unless every function is one graph, each of whose islands wraps one op."""
     ir.expect("executor/graph-nodes")
     tables, functions = ir.tables, ints(ir.find("general/ops-named", names=[FUNCTION]), "op")
-    for function in functions[tables.region_blocks.counts[tables.op_regions.nth(functions, 0)] != 1][:1]:
-        raise tables.error(function, "must have a body of one block")
+    tables.refuse(
+        functions[tables.region_blocks.counts[tables.op_regions.nth(functions, 0)] != 1],
+        "must have a body of one block",
+    )
     islands = islands_of(ir, sole_graphs(ir, functions))
-    for island in islands[~wraps_one(ir, islands)][:1]:
-        raise tables.error(island, "must wrap one op, and yield just its results")
+    tables.refuse(islands[~wraps_one(ir, islands)], "must wrap one op, and yield just its results")
 
 
 def islands_of(ir: Context, graphs: Ids) -> Ints:

@@ -93,8 +93,10 @@ def _entries(ir: Context, islands: Ints) -> pl.DataFrame:
     yielded = ir.operands(ir.terminators(islands))
     holders, producers = parent[ints(yielded, "op")], ints(tables.values, "op")[ints(yielded, "value")]
     outer = (producers != NONE) & (parent[producers] != holders)
-    for producer in producers[outer & ~tables.named(ISLAND)[producers]][:1]:
-        raise tables.error(producer, "gives a value that an island of several ops yields, which only an island may")
+    tables.refuse(
+        producers[outer & ~tables.named(ISLAND)[producers]],
+        "gives a value that an island of several ops yields, which only an island may",
+    )
     passed_on = pl.DataFrame({"island": holders[outer], "value": controls(ir, producers[outer])})
     return pl.concat([ir.operands(islands).select(island="op", value="value"), passed_on])
 

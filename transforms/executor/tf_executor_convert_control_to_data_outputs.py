@@ -99,8 +99,10 @@ def _require_own_functions(ir: Context, loops: pl.DataFrame, chains: pl.DataFram
     passed = np.zeros(count, dtype=np.int64)
     passed[ints(loops, "op")] = gained[ints(loops, "body")]
     users = ir.find("executor/function-users")
-    for op in users["op"].filter(passed[ints(users, "op")] != gained[ints(users, "function")])[:1]:
-        raise ir.tables.error(op, "shares a function with a loop that needs it to take more arguments")
+    ir.tables.refuse(
+        users["op"].filter(passed[ints(users, "op")] != gained[ints(users, "function")]),
+        "shares a function with a loop that needs it to take more arguments",
+    )
 
 
 def _drop_control_outputs(ir: Context, fetches: Ints) -> Ints:
@@ -148,8 +150,7 @@ def _link(ir: Context, chains: pl.DataFrame, members: pl.DataFrame) -> None:
 def _extend_loops(ir: Context, loops: pl.DataFrame, chains: pl.DataFrame) -> None:
     """Starts each chain of each loop with a constant."""
     islands = ir.tables.layout.parent[ints(loops, "op")]
-    for loop in loops["op"].filter(~ir.tables.named(ISLAND)[islands])[:1]:
-        raise ir.tables.error(loop, "must stand directly in an island")
+    ir.tables.refuse(loops["op"].filter(~ir.tables.named(ISLAND)[islands]), "must stand directly in an island")
     ones = steps.insert(ir, _ONE, pl.DataFrame({"anchor": islands}))
     links = loops.with_columns(island=islands, value=ones["one"]).join(chains, on="body", maintain_order="left")
     if len(links := links.with_columns(type=pl.lit(_LINK))):

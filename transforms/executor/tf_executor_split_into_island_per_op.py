@@ -28,7 +28,9 @@ class SplitIntoIslandPerOp(Pass):
     def run(self, ir: Context) -> None:
         graphs = sole_graphs(ir, ir.anchors)
         islands = islands_of(ir, graphs)
-        for graph in graphs[(sizes(ir, graphs) != 1) | ~np.isin(graphs, ir.tables.layout.parent[islands])][:1]:
-            raise ir.tables.error(graph, "must hold one island and nothing else")
+        ir.tables.refuse(
+            graphs[(sizes(ir, graphs) != 1) | ~np.isin(graphs, ir.tables.layout.parent[islands])],
+            "must hold one island and nothing else",
+        )
         steps.erase_operands(ir, control_operands(ir, ir.terminators(graphs)))
         split_islands(ir, islands)

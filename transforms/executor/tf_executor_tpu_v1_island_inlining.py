@@ -45,16 +45,19 @@ class TpuV1IslandInlining(Pass):
 
 def _inline(ir: Context, calls: pl.DataFrame) -> None:
     tables = ir.tables
-    for call in calls.filter(pl.col("function").is_null() | ~pl.col("function").is_first_distinct())["op"][:1]:
-        raise tables.error(call, "must be the only call of an outlined function")
+    tables.refuse(
+        calls.filter(pl.col("function").is_null() | ~pl.col("function").is_first_distinct())["op"],
+        "must be the only call of an outlined function",
+    )
     ops, functions = ints(calls, "op"), ints(calls, "function")
     bodies = tables.entry_block(functions)
-    for call in ops[bodies == NONE][:1]:
-        raise tables.error(call, "calls a function without a body")
+    tables.refuse(ops[bodies == NONE], "calls a function without a body")
     returns = ir.terminators(functions)
     fits = tables.op_uses.counts[ops] == tables.block_arguments.counts[bodies]
-    for call in ops[~fits | (tables.op_results.counts[ops] != tables.op_uses.counts[returns])][:1]:
-        raise tables.error(call, "must have as many operands and results as its function")
+    tables.refuse(
+        ops[~fits | (tables.op_results.counts[ops] != tables.op_uses.counts[returns])],
+        "must have as many operands and results as its function",
+    )
 
     arguments = tables.block_arguments.of(bodies)
     _cast_operands(ir, ir.operands(ops).with_columns(wanted=tables.values["type"].gather(arguments)))

@@ -32,8 +32,7 @@ class ConvertToLegacyAttributes(Pass):
             f"needs CPU, GPU or TPU as its {_DEVICE_TYPE}": (name == _DEVICE_TYPE) & ~value.is_in(_DEVICE_TYPES),
         }
         for complaint, is_faulty in faults.items():
-            for op in marks.filter(value.str.starts_with('"')).filter(is_faulty)["op"].head(1):
-                raise ir.tables.error(op, complaint)
+            ir.tables.refuse(marks.filter(value.str.starts_with('"')).filter(is_faulty)["op"], complaint)
         replicated = marks.filter(name == _REPLICATION)
         steps.set_attributes(ir, replicated.with_columns(name=pl.lit("_tpu_replicate")))
         steps.remove_attributes(ir, marks.join(replicated, on="op", how="semi"))

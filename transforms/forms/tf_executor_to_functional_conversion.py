@@ -25,8 +25,10 @@ class ExecutorToFunctional(Pass):
 
     def run(self, ir: Context) -> None:
         nodes = ir.find("executor/graph-nodes")
-        for op in nodes.filter(~pl.col("is_island"), ~pl.col("is_fetch"))["op"].head(1):
-            raise ir.tables.error(op, "has no functional form: only islands can be lifted out of a graph")
+        ir.tables.refuse(
+            nodes.filter(~pl.col("is_island"), ~pl.col("is_fetch"))["op"],
+            "has no functional form: only islands can be lifted out of a graph",
+        )
         for graphs in ir.innermost_first(nodes.filter("is_fetch").select(op="graph")):
             steps.inline_region(ir, nodes.filter("is_island", pl.col("graph").is_in(graphs["op"].implode()))["op"])
             steps.inline_region(ir, graphs["op"])

@@ -76,7 +76,7 @@ def _in_naming_order(ir: Context, ops: pl.DataFrame) -> pl.DataFrame:
     tables, layout, ids = ir.tables, ir.tables.layout, ints(ops, "op")
     is_own = tables.named("func.func") & lookup(mask_of(ir.anchors, len(tables.ops)), layout.parent, False)
     functions = layout.nearest(is_own)[ids]
-    order = np.lexsort((-layout.depth[ids], layout.last[ids], -layout.pre[functions]))
+    order = np.lexsort((layout.post[ids], -layout.pre[functions]))
     return ops.with_columns(module=layout.parent[functions])[order].filter(functions[order] != NONE)
 
 
@@ -117,8 +117,10 @@ def _copy_constants_in(ir: Context, ops: pl.Series) -> None:
 def _pass_captures(ir: Context, ops: pl.DataFrame) -> None:
     """A While carries its captures through its body, and its condition yields only the verdict."""
     captured = steps.isolate(ir, ops["op"])
-    for op in captured.filter(pl.col("op").is_in(ops.filter(name=GENERATOR)["op"].implode()))["op"].head(1):
-        raise ir.tables.error(op, "has no functional form, since its regions use values from outside")
+    ir.tables.refuse(
+        captured.filter(pl.col("op").is_in(ops.filter(name=GENERATOR)["op"].implode()))["op"],
+        "has no functional form, since its regions use values from outside",
+    )
     steps.append_operands(ir, captured)
 
     loops = ops.filter(name=WHILE)["op"]

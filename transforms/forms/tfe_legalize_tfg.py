@@ -41,8 +41,10 @@ class LegalizeTfg(Pass):
         ops = ir.find("forms/tfg-ops")
         holders = ops.filter(pl.col("name").is_in(HOLDERS))
         nodes = ops.filter(pl.col("holder").is_in(holders["op"].implode()), pl.col("name").str.starts_with("tfg."))
-        for op in ops.join(pl.concat([holders, nodes]), on="op", how="anti", maintain_order="left")["op"].head(1):
-            raise ir.tables.error(op, "has no counterpart in the tf or tf_executor dialect")
+        ir.tables.refuse(
+            ops.join(pl.concat([holders, nodes]), on="op", how="anti", maintain_order="left")["op"],
+            "has no counterpart in the tf or tf_executor dialect",
+        )
         if not len(holders):
             return
         returns, nodes = nodes.filter(name="tfg.return"), nodes.filter(pl.col("name") != "tfg.return")
@@ -62,8 +64,10 @@ class LegalizeTfg(Pass):
 def _convert_controls(ir: Context, nodes: pl.Series, returns: pl.Series) -> None:
     """Nothing need wait for an argument."""
     results = ir.tables.op_results.last(nodes.to_numpy())
-    for node in nodes.filter(~lookup(one_of(ir.tables.values["type"], TFG_CONTROL), results, False)).head(1):
-        raise ir.tables.error(node, "needs a control as its last result")
+    ir.tables.refuse(
+        nodes.filter(~lookup(one_of(ir.tables.values["type"], TFG_CONTROL), results, False)),
+        "needs a control as its last result",
+    )
     waits = ir.operands(pl.concat([nodes, returns])).filter(pl.col("type") == TFG_CONTROL)
     steps.erase_operands(ir, waits.filter(ints(ir.tables.values, "op")[ints(waits, "value")] == NONE))
     steps.set_types(ir, pl.DataFrame({"value": results}).with_columns(type=pl.lit(canonical.CONTROL)))
@@ -71,8 +75,10 @@ def _convert_controls(ir: Context, nodes: pl.Series, returns: pl.Series) -> None
 
 def _split_back_edges(ir: Context, nodes: pl.Series) -> None:
     tables, ops = ir.tables, nodes.to_numpy()
-    for node in ops[(tables.op_uses.counts[ops] == 0) | (tables.op_results.counts[ops] != 2)][:1]:
-        raise tables.error(node, "needs one data operand and one data result")
+    tables.refuse(
+        ops[(tables.op_uses.counts[ops] == 0) | (tables.op_results.counts[ops] != 2)],
+        "needs one data operand and one data result",
+    )
     made = steps.insert(ir, _BACK_EDGE, pl.DataFrame({"anchor": ops, "input": tables.operand(ops, 0)}))
     operands = ir.operands(ops).with_columns(op=np.repeat(ints(made, "op"), tables.op_uses.counts[ops]))
     steps.append_operands(ir, operands.filter(pl.col("index") > 0))
@@ -93,8 +99,7 @@ def _sort(ir: Context, holders: pl.Series) -> None:
     turn[tables.named(_SOURCE)[nodes[producers]]] *= -1
     edges = np.lexsort((turn, -ints(tables.values, "index")[ints(uses, "value")]))
     order = depth_first_order(len(nodes), users[edges], producers[edges])
-    for node in np.delete(nodes, order)[:1]:
-        raise tables.error(node, "is on a cycle without a NextIteration, or depends on one")
+    tables.refuse(np.delete(nodes, order), "is on a cycle without a NextIteration, or depends on one")
     nodes = nodes[order]
     steps.move(ir, pl.DataFrame({"op": nodes, "block": ints(ir.tables.ops, "block")[nodes]}))
 

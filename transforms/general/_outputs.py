@@ -26,8 +26,10 @@ def entry_functions(ir: Context, name: str) -> Ints:
     for module in modules.filter(~modules.is_in(found["module"].implode()))[:1]:
         hint = "" if name else ", nor just one public function; name the one to cut with entry=NAME"
         raise ir.tables.error(module, f"has no public function @{name or 'main'}{hint}")
-    for user in ir.query(USES).filter(pl.col("symbol").is_in(found["op"].implode()))["op"][:1]:
-        raise ir.tables.error(user, "refers to the entry function, whose results therefore can't be cut")
+    ir.tables.refuse(
+        ir.query(USES).filter(pl.col("symbol").is_in(found["op"].implode()))["op"],
+        "refers to the entry function, whose results therefore can't be cut",
+    )
     return ints(found, "op")
 
 

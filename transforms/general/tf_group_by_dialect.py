@@ -6,7 +6,7 @@ import polars as pl
 from graphstore import steps
 from graphstore.derived.calls import FUNCTION
 from graphstore.facts import Trait, ops_with
-from graphstore.ir.arrays import ints, mask_of
+from graphstore.ir.arrays import ints
 from graphstore.passes import Context, Pass
 from graphstore.transforms.general._blocks import FUNCTION_OPS, body_ops
 
@@ -40,14 +40,16 @@ class GroupByDialect(Pass):
                 (pl.col("dialect") == "func") | (holder.str.split(".").list.first() == pl.col("dialect"))
             ),
             run=pl.struct("block", "dialect").rle_id(),
-            module=layout.nearest(mask_of(ir.anchors, len(tables.ops)))[ops],
+            module=ir.anchor_of(ops),
             table=layout.nearest(tables.named(*ops_with(Trait.SYMBOL_TABLE)))[ops],
             depth=layout.depth[ops],
             last=layout.last[ops],
         )
         members = found.filter(~pl.col("stays"))
-        for op in members["op"].filter(tables.named(*ops_with(Trait.TERMINATOR))[ints(members, "op")])[:1]:
-            raise tables.error(op, "ends its block, so it can't move into a function of its dialect")
+        tables.refuse(
+            members["op"].filter(tables.named(*ops_with(Trait.TERMINATOR))[ints(members, "op")]),
+            "ends its block, so it can't move into a function of its dialect",
+        )
 
         runs, made = _numbered_runs(found), []
         for depth in np.unique(ints(runs, "depth"))[::-1]:

@@ -34,8 +34,7 @@ class Transposes:
         ir.narrow(*_WITH_CONSTANTS, _CONST, "arith.constant")
         ir.expect(_CONSTANTS, _NAMED)
         found = ir.find(_NAMED, names=[TRANSPOSE])
-        for op in found["op"].filter(_misshapen(ir, ints(found, "op")))[:1]:
-            raise ir.tables.error(op, "must have two operands and one result")
+        ir.tables.refuse(found["op"].filter(_misshapen(ir, ints(found, "op"))), "must have two operands and one result")
         self._found: list[int] = found["op"].to_list()
         constants = ir.query(_CONSTANTS, names=_WITH_CONSTANTS)
         self._numbers = {value: tuple(numbers) for value, numbers in constants.iter_rows()}

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 import polars as pl
 
 from graphstore import steps
-from graphstore.derived.resources import attribute_texts
 from graphstore.ir.arrays import NONE, Ints, distinct, ints
 from graphstore.passes import Context, Pass, option
 from graphstore.transforms.optimize._gpu_formats import HINTS, fastest_formats, gpus_by_op
@@ -66,7 +65,7 @@ class LayoutAssignment(Pass):
 def _set_formats(ir: Context, ops: pl.DataFrame) -> None:
     attributes = [ops.select("op", name=pl.lit("data_format"), value=pl.format('"{}"', "target"))]
     for (name,), rows in _each(ops, "lists").group_by("part", maintain_order=True):
-        lists = attribute_texts(ir.tables, ints(rows, "op"), name).replace('""', LIST_DEFAULTS.get(name, '""'))
+        lists = ir.tables.attribute_of(ints(rows, "op"), name, '""').replace('""', LIST_DEFAULTS.get(name, '""'))
         value = _permuted(ir, rows, lists, permuted_list, f"needs {name} for each of 4 dimensions")
         attributes.append(rows.select("op", name="part", value=value))
     steps.set_attributes(ir, pl.concat(attributes))
@@ -108,8 +107,7 @@ def _with_permutations(ir: Context, ops: pl.DataFrame, format: str, side: str) -
 
 
 def _with_types(ir: Context, rows: pl.DataFrame, values: Ints) -> pl.DataFrame:
-    for op in rows["op"].filter(values == NONE)[:1]:
-        raise ir.tables.error(op, "lacks an operand or a result that its data format is about")
+    ir.tables.refuse(rows["op"].filter(values == NONE), "lacks an operand or a result that its data format is about")
     types = ir.tables.values["type"].gather(values).cast(pl.String)
     permuted = _permuted(ir, rows, types, permuted_type, "can change its data format only with tensors of rank 4")
     return rows.with_columns(value=values, type=types, permuted=permuted)
@@ -122,6 +120,5 @@ def _permuted(
     ids, unique = distinct(rows["target"] + " " + texts)
     pairs = (text.split(" ", 1) for text in unique)
     permuted = pl.Series([permute(text, INTO[target]) for target, text in pairs], dtype=pl.String).gather(ids)
-    for op in rows["op"].filter(permuted == "")[:1]:
-        raise ir.tables.error(op, complaint)
+    ir.tables.refuse(rows["op"].filter(permuted == ""), complaint)
     return permuted

@@ -6,7 +6,7 @@ import polars as pl
 from graphstore import steps
 from graphstore.derived.calls import FUNCTION
 from graphstore.derived.types import shaped
-from graphstore.ir.arrays import NONE, arange, each_distinct, follow, ints, mask_of
+from graphstore.ir.arrays import NONE, arange, each_distinct, follow, ints
 from graphstore.passes import Context, Pass
 from graphstore.syntax import canonical
 from graphstore.transforms.optimize._space_to_depth import SpaceToDepth
@@ -54,7 +54,7 @@ def _first_convolutions(ir: Context) -> pl.DataFrame:
     ir.narrow(_CALL, FUNCTION, _CONVOLUTION, "tf.Pad", "tf.Cast")
     ir.expect(_CALLS, _CONVOLUTIONS, _LINKS)
     tables, calls, found, links = ir.tables, ir.find(_CALLS), ir.find(_CONVOLUTIONS), ir.query(_LINKS)
-    module = tables.layout.nearest(mask_of(ir.anchors, len(tables.ops)))[ints(calls, "op")]
+    module = ir.anchor_of(ints(calls, "op"))
     calls = calls.filter(pl.Series(module).is_first_distinct()).rename({"op": "call"})
     source = arange(len(tables.values))
     source[ints(links, "result")] = ints(links, "source")

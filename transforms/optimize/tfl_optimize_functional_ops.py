@@ -45,8 +45,10 @@ class OptimizeFunctionalOps(Pass):
             if len(taken := taken.filter(ir.tables.layout.live[ints(taken, "op")])):
                 # A circle of taken branches never ends. One through conditions that are passed along may.
                 recursions += len(_recursive(ir, taken, branches)) > 0
-                for op in _recursive(ir, taken, branches if recursions > _MOST_RECURSIONS else taken)[:1]:
-                    raise ir.tables.error(op, "keeps taking a branch that leads back to it")
+                ir.tables.refuse(
+                    _recursive(ir, taken, branches if recursions > _MOST_RECURSIONS else taken),
+                    "keeps taking a branch that leads back to it",
+                )
                 _inline(ir, taken)
         _erase_dead(ir, None)
         gather_constants(ir)
@@ -92,8 +94,10 @@ def _recursive(ir: Context, taken: pl.DataFrame, branches: pl.DataFrame) -> Ints
 def _inline(ir: Context, taken: pl.DataFrame) -> None:
     tables, ops, functions = ir.tables, ints(taken, "op"), ints(taken, "function")
     fits = tables.op_uses.counts[ops] == tables.block_arguments.counts[tables.entry_block(functions)] + 1
-    for op in ops[~fits | (tables.op_results.counts[ops] != tables.op_uses.counts[ir.terminators(functions)])][:1]:
-        raise tables.error(op, "must have its branch's arguments after its condition, and its branch's results")
+    tables.refuse(
+        ops[~fits | (tables.op_results.counts[ops] != tables.op_uses.counts[ir.terminators(functions)])],
+        "must have its branch's arguments after its condition, and its branch's results",
+    )
     copies = steps.copy_functions(ir, functions)
     steps.erase_operands(ir, taken.select("op", index=0))
     steps.inline_calls(ir, taken.select("op", function=copies), cast=False)

@@ -3,14 +3,9 @@
 import polars as pl
 
 from graphstore import steps
-from graphstore.ir.arrays import NONE, Ints, each_distinct, mask_of
+from graphstore.ir.arrays import NONE, Ints, each_distinct
 from graphstore.passes import Context
 from graphstore.transforms.tpu import _topology
-
-
-def outer_modules(ir: Context, ops: Ints) -> Ints:
-    """For each op, the module around it that the pass runs on."""
-    return ir.tables.layout.nearest(mask_of(ir.anchors, len(ir.tables.ops)))[ops]
 
 
 def modules_with_tpus(ir: Context) -> Ints:

@@ -4,7 +4,6 @@ import polars as pl
 
 from graphstore.ir.arrays import Ints, ints, lookup, where
 from graphstore.passes import Context
-from graphstore.transforms.outside._hosts import outer_modules
 from graphstore.transforms.outside._marks import CLUSTER, MAP_MARK
 from graphstore.transforms.outside._twins import IF, WHILE
 from graphstore.transforms.outside._types import xla_values
@@ -14,17 +13,23 @@ from graphstore.transforms.outside._uses import name_of
 def mapped_modules(ir: Context, marks: pl.DataFrame) -> Ints:
     """The modules whose marked ops are mapped over cores. Raises unless the marks of each fit together."""
     tables, layout, proper = ir.tables, ir.tables.layout, ints(marks.filter("is_string"), "op")
-    for op in proper[lookup(layout.within(proper), layout.parent[proper], False)][:1]:
-        raise tables.error(op, "is marked for outside compilation, but so is an op around it")
+    tables.refuse(
+        proper[lookup(layout.within(proper), layout.parent[proper], False)],
+        "is marked for outside compilation, but so is an op around it",
+    )
 
     can_give = tables.named(CLUSTER, IF, WHILE) & layout.within(where(tables.named(CLUSTER)))
     marks = marks.filter(lookup(can_give, layout.parent[ints(marks, "op")], False))
     ops, is_mapped = ints(marks, "op"), pl.col("mapped").is_not_null()
-    marks = marks.with_columns(module=outer_modules(ir, ops))
-    for op in marks.filter(is_mapped != is_mapped.first().over("module"))["op"].head(1):
-        raise tables.error(op, f"differs from an earlier marked op in {MAP_MARK}, which all or none must have")
-    for op in marks.filter(is_mapped, ~tables.named(CLUSTER)[layout.parent[ops]])["op"].head(1):
-        raise tables.error(op, "is mapped over cores, which is not possible in a branch or a loop")
+    marks = marks.with_columns(module=ir.anchor_of(ops))
+    tables.refuse(
+        marks.filter(is_mapped != is_mapped.first().over("module"))["op"],
+        f"differs from an earlier marked op in {MAP_MARK}, which all or none must have",
+    )
+    tables.refuse(
+        marks.filter(is_mapped, ~tables.named(CLUSTER)[layout.parent[ops]])["op"],
+        "is mapped over cores, which is not possible in a branch or a loop",
+    )
     return ints(marks.filter(is_mapped), "module")
 
 

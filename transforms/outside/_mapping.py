@@ -27,8 +27,10 @@ def shard(ir: Context, groups: pl.DataFrame) -> None:
         _with_parts(ir, values.join(groups, on="op", maintain_order="left"))
         for values in (ir.results(groups["op"]), ir.operands(groups["op"]))
     )
-    for op in outputs.filter(pl.col("index") > 0, pl.col("cores") > 1)["origin"].head(1):
-        raise ir.tables.error(op, "is mapped over several cores, so it can give the device only one value")
+    ir.tables.refuse(
+        outputs.filter(pl.col("index") > 0, pl.col("cores") > 1)["origin"],
+        "is mapped over several cores, so it can give the device only one value",
+    )
     inputs = _with_shardings(ir, inputs)
 
     if len(inputs):
@@ -72,8 +74,10 @@ def _with_shardings(ir: Context, inputs: pl.DataFrame) -> pl.DataFrame:
             op, f"is mapped over cores, so the op that makes {name_of(tables, value)} needs an _XlaSharding"
         )
     previous = pl.col("sharding").shift().over("cluster")
-    for op in inputs.filter(previous != '""', previous != pl.col("sharding"))["origin"].head(1):
-        raise tables.error(op, "is mapped over cores, so its inputs need the sharding of all others in the cluster")
+    tables.refuse(
+        inputs.filter(previous != '""', previous != pl.col("sharding"))["origin"],
+        "is mapped over cores, so its inputs need the sharding of all others in the cluster",
+    )
     return inputs
 
 

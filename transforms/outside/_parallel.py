@@ -51,8 +51,9 @@ def pass_results(ir: Context, launches: pl.DataFrame) -> None:
         pre=tables.layout.pre[producers],
     )
     hosted, others = results.filter("hosted").sort("pre", maintain_order=True), results.filter(~pl.col("hosted"))
-    for op in hosted.filter(pl.col("cores") > 1)["op"].head(1):
-        raise tables.error(op, "has several cores, so it can't return a value that only the host has")
+    tables.refuse(
+        hosted.filter(pl.col("cores") > 1)["op"], "has several cores, so it can't return a value that only the host has"
+    )
 
     launched = steps.add_results(ir, hosted.select("type", op="launch"))
     outer = pl.concat([hosted, others])

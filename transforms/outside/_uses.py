@@ -7,17 +7,12 @@ from graphstore.ir.arrays import NONE, Ints, ints, mask_of, pair, where
 from graphstore.ir.tables import Tables
 
 
-def postorder(tables: Tables) -> Ints:
-    """Numbers the ops as they end, which is the order in which MLIR makes them and walks them."""
-    return tables.layout.last - tables.layout.depth
-
-
 def uses_within(tables: Tables, ops: Ints) -> pl.DataFrame:
     """Each `use` of a `value` by a `user` that is an `op`, or is in one. As in MLIR, nested users come first."""
     layout, users = tables.layout, ints(tables.uses, "op")
     holders = layout.nearest(mask_of(ops, len(tables.ops)))[users]
     uses = where(holders != NONE)
-    uses = uses[np.argsort(pair(postorder(tables)[users[uses]], ints(tables.uses, "index")[uses]))]
+    uses = uses[np.argsort(pair(tables.layout.post[users[uses]], ints(tables.uses, "index")[uses]))]
     columns = {"op": holders[uses], "user": users[uses], "use": uses, "value": ints(tables.uses, "value")[uses]}
     return pl.DataFrame(columns).cast(pl.Int32)
 

@@ -8,7 +8,7 @@ from graphstore.derived.effect_graph import EffectGraph
 from graphstore.ir.arrays import Ints, Mask, ints, inverse, mask_of, where
 from graphstore.kernels.reachability import reachable
 from graphstore.passes import Context, Pass
-from graphstore.transforms.outside._hosts import hosts_of, outer_modules
+from graphstore.transforms.outside._hosts import hosts_of
 from graphstore.transforms.outside._launches import EMPTY_LAUNCH, drop_results, fit_results, returned
 from graphstore.transforms.outside._marks import CLUSTER, MARK, MARKS, marked_ops
 from graphstore.transforms.outside._uses import uses_within
@@ -75,7 +75,7 @@ def _ends(ir: Context, ops: Ints, movable: Mask) -> tuple[Mask, Mask]:
 def _extract(ir: Context, head: pl.DataFrame, tail: pl.DataFrame) -> None:
     both = pl.concat([head, tail])
     clusters = np.unique(ints(both, "cluster"))
-    hosts = hosts_of(ir, clusters, outer_modules(ir, clusters)).filter(core=0)
+    hosts = hosts_of(ir, clusters, ir.anchor_of(clusters)).filter(core=0)
     steps.remove_attributes(ir, both.with_columns(name=pl.lit(MARK)))
     _launch(ir, head, hosts, "before")
 

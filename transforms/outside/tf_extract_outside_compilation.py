@@ -8,11 +8,10 @@ from graphstore.ir.arrays import Ints, ints, mask_of
 from graphstore.passes import Context, Pass
 from graphstore.transforms.outside import _limits, _mapping, _parallel
 from graphstore.transforms.outside._channels import number_channels
-from graphstore.transforms.outside._hosts import hosts_of, modules_with_tpus, outer_modules
+from graphstore.transforms.outside._hosts import hosts_of, modules_with_tpus
 from graphstore.transforms.outside._marks import MAP_MARK, MARK, MARKS
 from graphstore.transforms.outside._transfers import move_to_host
 from graphstore.transforms.outside._twins import make_twins
-from graphstore.transforms.outside._uses import postorder
 
 _CLUSTERS, _CONTROL_FLOW = "outside/clusters", "outside/control-flow"
 
@@ -43,7 +42,7 @@ class ExtractOutsideCompilation(Pass):
     anchor = "builtin.module"
 
     def run(self, ir: Context) -> None:
-        with_tpus, born = modules_with_tpus(ir), postorder(ir.tables)
+        with_tpus, born = modules_with_tpus(ir), ir.tables.layout.post
         ir.expect(MARKS, _CLUSTERS, _CONTROL_FLOW)
         marks = ir.find(MARKS)
         # A cluster's channels are numbered as the ops that hold them end.
@@ -51,7 +50,7 @@ class ExtractOutsideCompilation(Pass):
             found.with_columns(pl.col("op").cast(pl.Int32), turn=born[ints(found, "op")].astype(np.int64) << 32)
             for found in (ir.find(_CLUSTERS), ir.find(_CONTROL_FLOW))
         )
-        modules = outer_modules(ir, ints(clusters, "op"))
+        modules = ir.anchor_of(ints(clusters, "op"))
         clusters = clusters.with_columns(
             has_tpu=np.isin(modules, with_tpus), mapped=np.isin(modules, _limits.mapped_modules(ir, marks))
         )

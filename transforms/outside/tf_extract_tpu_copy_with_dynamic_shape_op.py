@@ -45,8 +45,7 @@ class ExtractTPUCopyWithDynamicShapeOp(Pass):
 
 def _placed(ir: Context, copies: pl.DataFrame) -> pl.DataFrame:
     """The copies, with the `target` device that each must go to."""
-    for op in copies.filter(~pl.col("is_launched"))["op"].head(1):
-        raise ir.tables.error(op, f"must stand directly in a {LAUNCH}")
+    ir.tables.refuse(copies.filter(~pl.col("is_launched"))["op"], f"must stand directly in a {LAUNCH}")
     tables, replicated = ir.tables, pl.col("device") == _HOST_ALIAS
     copies = copies.with_columns(module=tables.layout.nearest(tables.named("builtin.module"))[ints(copies, "op")])
     modules = copies["module"].unique()

@@ -3,7 +3,6 @@ from dataclasses import dataclass
 from graphstore.ir.arrays import ints, where
 from graphstore.passes import Context, Pass
 from graphstore.transforms.outside._marks import CLUSTER, LAUNCH, MARK, MARKS, marked_ops
-from graphstore.transforms.outside._uses import postorder
 
 
 @dataclass(frozen=True)
@@ -24,6 +23,6 @@ class VerifyNoOutsideCompilationMarkers(Pass):
         launches = ints(ir.find("general/ops-named", names=[LAUNCH]), "op")
         launching = layout.holding(launches) & ir.tables.named(CLUSTER) & layout.within(ir.anchors)
         if len(faulty := where(marked | launching)):
-            op = faulty[postorder(ir.tables)[faulty].argmin()]
+            op = faulty[ir.tables.layout.post[faulty].argmin()]
             left = "holds a launch" if launching[op] else f"has the attribute {MARK}"
             raise ir.tables.error(op, f"still {left}, which outside compilation should have removed")

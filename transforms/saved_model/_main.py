@@ -29,8 +29,7 @@ def with_graphs(ir: Context, functions: pl.DataFrame) -> pl.DataFrame:
 
 def main_functions(ir: Context, candidates: pl.DataFrame, wanted: str) -> pl.DataFrame:
     """For each `module`, the first candidate as its `main`, and its `main_graph`. Raises if there is none."""
-    for module in np.setdiff1d(ir.anchors, candidates["module"])[:1]:
-        raise ir.tables.error(module, f"has no {wanted}")
+    ir.tables.refuse(np.setdiff1d(ir.anchors, candidates["module"]), f"has no {wanted}")
     return candidates.unique("module", keep="first").select("module", main="op", main_graph="graph")
 
 

@@ -51,8 +51,9 @@ def _check(ir: Context, initializers: pl.DataFrame) -> None:
     fetched = ir.operands(ir.terminators(initializers["graph"].drop_nulls()))
     for fetch, type in fetched.filter(pl.col("type") != canonical.CONTROL).select("op", "type").head(1).rows():
         raise ir.tables.error(fetch, f"of an initializer may have only control tokens, but has a {type}")
-    for function in initializers.filter(kind="")["op"][:1]:
-        raise ir.tables.error(function, "is an initializer, so it needs a tf_saved_model.initializer_type")
+    ir.tables.refuse(
+        initializers.filter(kind="")["op"], "is an initializer, so it needs a tf_saved_model.initializer_type"
+    )
 
 
 def _merge(ir: Context, initializers: pl.DataFrame) -> list[int]:

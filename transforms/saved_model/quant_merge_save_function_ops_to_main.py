@@ -37,8 +37,10 @@ class MergeSaveFunctionOpsToMain(Pass):
             tables = ir.tables
             own_prefixes = tables.block_arguments.nth(tables.entry_block(ints(merges, "op")), 0)
             fetches_nothing = tables.op_uses.counts[ir.terminators(merges["graph"])] == 0
-            for function in merges["op"].filter((own_prefixes == NONE) | fetches_nothing)[:1]:
-                raise tables.error(function, "must take the file prefix, and fetch the control token of the save")
+            tables.refuse(
+                merges["op"].filter((own_prefixes == NONE) | fetches_nothing),
+                "must take the file prefix, and fetch the control token of the save",
+            )
             merges = _with_prefixes(ir, merges).with_columns(node=pl.lit("tf_quant__save_op"))
             fetched = _main.copy_nodes(ir, merges, merges.select(value=own_prefixes, by="prefix"))
             _main.fetch_after(ir, merges, fetched.filter(index=0), _IDENTITY)

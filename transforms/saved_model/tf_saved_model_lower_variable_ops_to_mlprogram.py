@@ -5,7 +5,7 @@ import numpy as np
 import polars as pl
 
 from graphstore import steps
-from graphstore.derived.resources import argument_attributes, attribute_texts
+from graphstore.derived.resources import argument_attributes
 from graphstore.derived.symbols import symbols
 from graphstore.derived.types import shaped
 from graphstore.ir.arrays import distinct, ints
@@ -79,7 +79,7 @@ def _add_globals(ir: Context, new: pl.DataFrame) -> pl.DataFrame:
     taken = symbols(tables).join(new, left_on=["table", "name"], right_on=["module", "symbol"])
     for op, name in taken.select("op", "name").head(1).rows():
         raise tables.error(op, f"has the name {name}, which a variable's global needs")
-    given = attribute_texts(tables, ints(new, "source"), "value")
+    given = tables.attribute_of(ints(new, "source"), "value", '""')
     zeros = pl.col("type").replace({type: _zeros(type) for type in new["type"].unique()})
     made = steps.insert(ir, _GLOBAL, new.select("type", block=tables.entry_block(modules), side=pl.lit("start")))
     new = new.with_columns(made["op"], initial=pl.when(given == '""').then(zeros).otherwise(given))
@@ -99,8 +99,10 @@ def _zeros(type: str) -> str:
 def _lower(ir: Context, accesses: pl.DataFrame) -> None:
     """Each op becomes a load or a store where it stands, with a cast if its type isn't the global's."""
     tables, ops, writes = ir.tables, ints(accesses, "op"), accesses["writes"].to_numpy()
-    for op in ops[(tables.op_uses.counts[ops] != 1 + writes) | (tables.op_results.counts[ops] != 1 - writes)][:1]:
-        raise tables.error(op, "has the wrong number of operands or results")
+    tables.refuse(
+        ops[(tables.op_uses.counts[ops] != 1 + writes) | (tables.op_results.counts[ops] != 1 - writes)],
+        "has the wrong number of operands or results",
+    )
     values = np.where(writes, tables.operand(ops, 1), tables.op_results.nth(ops, 0))
     accesses = accesses.with_columns(value=values, own=tables.values["type"].gather(values), wanted="type", index=1)
     for op, own, type in accesses.unique(["own", "type"], keep="first").sort("op")["op", "own", "type"].rows():

@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 import polars as pl
 
 from graphstore.derived.attributes import decode
-from graphstore.ir.arrays import Ints
 from graphstore.ir.tables import Tables
 from graphstore.syntax import canonical
 
@@ -33,15 +32,9 @@ def each_case(tables: Tables, rows: pl.DataFrame, function: Callable[..., T], *c
     return [known[case] for case in cases]
 
 
-def attribute_texts(tables: Tables, ops: Ints, name: str) -> pl.Series:
-    """By op: the text of its attribute, or null."""
-    wanted = pl.DataFrame({"op": ops}, {"op": pl.Int32})
-    return wanted.join(tables.attribute(name), on="op", how="left", maintain_order="left")["value"].cast(pl.String)
-
-
 def with_attributes(tables: Tables, rows: pl.DataFrame, *names: str, of: str = "op") -> pl.DataFrame:
     """The rows, with a column for each of these attributes of the op in the column `of`."""
-    return rows.with_columns(attribute_texts(tables, rows[of].to_numpy(), name).alias(name) for name in names)
+    return rows.with_columns(tables.attribute_of(rows[of].to_numpy(), name).alias(name) for name in names)
 
 
 def with_lists(rows: pl.DataFrame, parts: pl.DataFrame, **columns: str) -> pl.DataFrame:

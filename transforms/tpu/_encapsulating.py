@@ -7,7 +7,6 @@ from graphstore.derived.symbols import references
 from graphstore.ir.arrays import NONE, Ints, ints, lookup
 from graphstore.ir.tables import Tables
 from graphstore.kernels.last_first import visits_from
-from graphstore.transforms.tpu._cases import attribute_texts
 from graphstore.transforms.tpu._serialized import serialized_modules
 
 _MAIN = '"main"'
@@ -16,19 +15,22 @@ _MAIN = '"main"'
 def encapsulated(tables: Tables, entries: Ints) -> list[bytes]:
     """For each of these functions, which differ, the text of its module."""
     modules = tables.layout.parent[entries]
-    versions = attribute_texts(tables, modules, "tf.versions")
-    if len(unversioned := modules[versions.is_null().to_numpy()]):
-        raise tables.error(unversioned[0], "needs the attribute tf.versions, for its clusters to be compiled")
+    versions = tables.attribute_of(modules, "tf.versions")
+    tables.refuse(
+        modules[versions.is_null().to_numpy()], "needs the attribute tf.versions, for its clusters to be compiled"
+    )
     uses = _function_uses(tables)
     module, ops = visits_from(len(tables.ops), ints(uses, "function"), ints(uses, "target"), entries)
     functions = pl.DataFrame({"module": module, "op": ops, "entry": entries[module]}).with_columns(
-        sym_name=attribute_texts(tables, ops, "sym_name"), is_entry=pl.col("op") == pl.col("entry")
+        sym_name=tables.attribute_of(ops, "sym_name"), is_entry=pl.col("op") == pl.col("entry")
     )
     recursive = functions.join(uses, left_on=["op", "entry"], right_on=["function", "target"], how="semi")
     renamed = functions.filter("is_entry", pl.col("sym_name") != _MAIN)["entry"].implode()
     for clash in (recursive, functions.filter(sym_name=_MAIN)):
-        if len(clash := clash.filter(pl.col("entry").is_in(renamed))):
-            raise tables.error(clash.item(0, "entry"), "is compiled as @main, so it can't refer to itself or to @main")
+        tables.refuse(
+            clash.filter(pl.col("entry").is_in(renamed))["entry"],
+            "is compiled as @main, so it can't refer to itself or to @main",
+        )
     return serialized_modules(
         tables,
         functions.select(

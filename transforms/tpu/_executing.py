@@ -9,7 +9,7 @@ from graphstore import steps
 from graphstore.errors import counted
 from graphstore.ir.arrays import ints
 from graphstore.passes import Context
-from graphstore.transforms.tpu._cases import UnfitError, attribute_texts, each_case, with_attributes, with_lists
+from graphstore.transforms.tpu._cases import UnfitError, each_case, with_attributes, with_lists
 from graphstore.transforms.tpu._metadata import INPUTS, OUTPUTS
 from graphstore.transforms.tpu._partitions import Partitions
 from graphstore.transforms.tpu._shardings import Sharding, shardings
@@ -28,7 +28,7 @@ def insert_executions(
     Returns the cluster's `row`, and the `op` of any parallel_execute that was made for it.
     """
     producers = ints(ir.tables.values, "op")[ints(partitions.operands, "value")]
-    operands = partitions.operands.with_columns(marked=attribute_texts(ir.tables, producers, WEIGHT_MARK).is_not_null())
+    operands = partitions.operands.with_columns(marked=ir.tables.attribute_of(producers, WEIGHT_MARK).is_not_null())
     clusters = with_attributes(ir.tables, clusters, "_producer_name")
     clusters = with_lists(clusters, operands, input_parts="parts", marked="marked")
     clusters = with_lists(clusters, partitions.inputs, input_types="type")

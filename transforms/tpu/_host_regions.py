@@ -20,14 +20,18 @@ def with_anchors(ir: Context, clusters: pl.DataFrame) -> pl.DataFrame:
     around, blocks = tables.layout.nearest(tables.named(_PARALLEL))[ops], ints(tables.ops, "block")[ops]
     is_parallel = around != NONE
     crowded = (around != tables.layout.parent[ops]) | (tables.block_ops.counts[blocks] != 2)
-    if len(misplaced := ops[is_parallel & (crowded | pl.Series(around).is_duplicated().to_numpy())]):
-        raise tables.error(misplaced[0], f"must be the one cluster of its {_PARALLEL}, in a region of its own")
+    tables.refuse(
+        ops[is_parallel & (crowded | pl.Series(around).is_duplicated().to_numpy())],
+        f"must be the one cluster of its {_PARALLEL}, in a region of its own",
+    )
 
     regions = steps.regions_of(ir, around[is_parallel])
     firsts = tables.block_ops.nth(tables.entry_block(ints(regions, "op"), ints(regions, "region")), 0)
     functions = regions.filter(tables.named("tf_device.launch_func")[firsts])
-    if len(late := functions.filter(pl.col("region") >= pl.len().over("op").clip(upper_bound=_MOST_FUNCTIONS))):
-        raise tables.error(late.item(0, "op"), f"may launch up to {_MOST_FUNCTIONS} functions, in its first regions")
+    tables.refuse(
+        functions.filter(pl.col("region") >= pl.len().over("op").clip(upper_bound=_MOST_FUNCTIONS))["op"],
+        f"may launch up to {_MOST_FUNCTIONS} functions, in its first regions",
+    )
     region = ints(tables.regions, "index")[ints(tables.blocks, "region")[blocks]]
     anchors = pl.Series(np.where(is_parallel, around, ops), dtype=pl.Int32)
     has_hosts = lookup(tables.op_regions.counts, around) > 1
@@ -65,5 +69,7 @@ def take_over_hosts(ir: Context, clusters: pl.DataFrame, made: pl.DataFrame, ret
 def _check_order(ir: Context, ops: Ints, from_hosts: Ints) -> None:
     """TensorFlow takes the hosts' results to come first."""
     results = ir.results(ops).with_columns(is_core=~pl.col("value").is_in(pl.Series(from_hosts).implode()))
-    if len(wrong := results.filter(pl.col("type") != pl.col("type").sort_by("is_core", "index").over("op"))):
-        raise ir.tables.error(wrong.item(0, "op"), "must have the host regions that return values ahead of its cluster")
+    ir.tables.refuse(
+        results.filter(pl.col("type") != pl.col("type").sort_by("is_core", "index").over("op"))["op"],
+        "must have the host regions that return values ahead of its cluster",
+    )

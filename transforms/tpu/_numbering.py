@@ -10,7 +10,6 @@ import polars as pl
 from graphstore.ir.arrays import NONE, Ints, Mask, arange, firsts, intern, ints, lookup, offsets, rank_in_run, where
 from graphstore.ir.tables import TEXT, Tables
 from graphstore.syntax import canonical
-from graphstore.transforms.tpu._cases import attribute_texts
 
 _INTEGER = re.compile(r"(-?\d+) : (?:index|([su]?i\d+))")
 
@@ -99,8 +98,8 @@ def _result_groups(tables: Tables, generic: bool) -> tuple[pl.Series, Ints]:
     if not len(ops):
         return group, member
     counts, names = tables.op_results.counts[ops], tables.ops["name"].gather(ops)
-    constants = attribute_texts(tables, np.where(tables.named("arith.constant")[ops], ops, NONE), "value")
-    telling = constants.fill_null(attribute_texts(tables, ops, "resultSegmentSizes")).fill_null("")
+    constants = tables.attribute_of(np.where(tables.named("arith.constant")[ops], ops, NONE), "value")
+    telling = constants.fill_null(tables.attribute_of(ops, "resultSegmentSizes")).fill_null("")
     kind = intern(names.to_physical().to_numpy(), counts, telling.cast(TEXT).to_physical().to_numpy())
     kinds = [_members(names[row], int(counts[row]), telling[row]) for row in firsts(kind).tolist()]
     members = pl.DataFrame([row for rows in kinds for row in rows], {"name": pl.String, "at": pl.Int32}, orient="row")

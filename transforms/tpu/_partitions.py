@@ -29,8 +29,10 @@ def check_adjacent(ir: Context, clusters: pl.DataFrame, strays: list[pl.DataFram
     own = pl.concat([clusters["op"], clusters["anchor"]]).cast(pl.Int64).implode()
     for found in strays:
         between_clusters = pl.col("is_input") & pl.col("between").is_in(own)
-        if len(found := found.filter(pl.col("op").is_in(own), ~between_clusters)):
-            raise ir.tables.error(found.item(0, "partition"), "must be next to its cluster, with no op between them")
+        ir.tables.refuse(
+            found.filter(pl.col("op").is_in(own), ~between_clusters)["partition"],
+            "must be next to its cluster, with no op between them",
+        )
 
 
 def partitions_of(ir: Context, clusters: Ints) -> Partitions:
@@ -43,8 +45,10 @@ def partitions_of(ir: Context, clusters: Ints) -> Partitions:
     taker = full(len(tables.values))
     taker[ints(taken, "value")] = ints(taken, "op")
     takers = taker[ints(results, "value")]
-    if len(shared := takers[(takers != NONE) & (_use_counts(ir)[ints(results, "value")] > 1)]):
-        raise tables.error(shared[0], "must be the only user of its cluster's result")
+    tables.refuse(
+        takers[(takers != NONE) & (_use_counts(ir)[ints(results, "value")] > 1)],
+        "must be the only user of its cluster's result",
+    )
 
     given = Groups(tables.op_uses.starts, ints(tables.uses, "value")[tables.op_uses.rows])
     operands, inputs = _in_parts(ir, operands, joiners, given)

@@ -16,7 +16,6 @@ from graphstore.syntax import canonical
 from graphstore.transforms.tpu import _protos
 from graphstore.transforms.tpu._cases import (
     UnfitError,
-    attribute_texts,
     each_case,
     integer_in,
     items_in,
@@ -54,7 +53,7 @@ def host_alias(core: int) -> str:
 
 def module_devices(tables: Tables, modules: Ints) -> list[Devices]:
     """What each module lists. Raises at a module whose list is malformed."""
-    listed = pl.DataFrame({"op": modules, "devices": attribute_texts(tables, modules, "tf.devices")})
+    listed = pl.DataFrame({"op": modules, "devices": tables.attribute_of(modules, "tf.devices")})
     return each_case(tables, listed, _devices_in, "devices")
 
 
@@ -73,10 +72,10 @@ def cluster_settings(tables: Tables, clusters: Ints, modules: Ints | None = None
             "op": clusters,
             "replicate": replicates,
             "module": tables.layout.nearest(tables.named("builtin.module"))[clusters] if modules is None else modules,
-            "replicas": attribute_texts(tables, replicates, "n").str.extract(r"^(\d+)").cast(pl.Int64).fill_null(1),
-            "cores": attribute_texts(tables, clusters, "num_cores_per_replica"),
-            "topology": attribute_texts(tables, clusters, "topology"),
-            "assignment": attribute_texts(tables, clusters, "device_assignment"),
+            "replicas": tables.attribute_of(replicates, "n").str.extract(r"^(\d+)").cast(pl.Int64).fill_null(1),
+            "cores": tables.attribute_of(clusters, "num_cores_per_replica"),
+            "topology": tables.attribute_of(clusters, "topology"),
+            "assignment": tables.attribute_of(clusters, "device_assignment"),
         }
     )
 

@@ -7,7 +7,6 @@ from graphstore import steps
 from graphstore.ir.arrays import NONE, Ints, ints, inverse, lookup, one_of
 from graphstore.kernels.claims import first_claims
 from graphstore.passes import Context, Pass
-from graphstore.transforms.tpu._cases import attribute_texts
 
 _LAUNCH, _REPLICATE, _COMPILE = "tf_device.launch", "tf_device.replicate", "tf._TPUCompileMlir"
 _EMPTY_LAUNCH = '"tf_device.launch"() <{device = $device}> ({\n  tf_device.return\n}) : () -> ()'
@@ -36,14 +35,15 @@ class EmbeddingProgramKey(Pass):
         ir.expect("tpu/preprocessing-ops", "general/ops-named")
         found = ir.find("tpu/preprocessing-ops").cast({"op": pl.Int32})
         compilers, ops = ints(ir.find("general/ops-named", names=[_COMPILE]), "op"), ints(found, "op")
-        if len(keyless := ops[ir.tables.op_uses.counts[ops] == 0]):
-            raise ir.tables.error(keyless[0], "needs an operand, for the key of its program")
+        ir.tables.refuse(ops[ir.tables.op_uses.counts[ops] == 0], "needs an operand, for the key of its program")
         _put_after_compilation(ir, found.filter("splits").select("op"), compilers)
         keys = _visible(ir, ops, _programs(ir, compilers))
         steps.set_operands(ir, keys.select("op", "value", index=0))
         producers = ints(ir.tables.values, "op")[ir.tables.operand(ops, 0)]
-        if len(left := ops[lookup(ir.tables.named("tf.Const"), producers, False)]):
-            raise ir.tables.error(left[0], "has a constant as its key, and no compiled program to take one from")
+        ir.tables.refuse(
+            ops[lookup(ir.tables.named("tf.Const"), producers, False)],
+            "has a constant as its key, and no compiled program to take one from",
+        )
 
 
 def _places(ir: Context, ops: Ints) -> pl.DataFrame:
@@ -113,7 +113,7 @@ def _split_launches(ir: Context, roots: pl.DataFrame) -> None:
     staying = pl.DataFrame({"root": launches, "op": launches, "compiler": launches})
     moving = roots.select(staying.columns).join(members, on="root", how="semi").sort("root", descending=True)
     new = pl.concat([staying, moving], how="vertical_relaxed").with_columns(anchor="compiler", side=pl.lit("after"))
-    new = new.with_columns(device=attribute_texts(tables, ints(new, "op"), "device"))
+    new = new.with_columns(device=tables.attribute_of(ints(new, "op"), "device"))
     holders = new.select("root", holder=steps.insert(ir, _EMPTY_LAUNCH, new)["op"])
     steps.wrap(ir, members.join(holders, on="root", maintain_order="left"))
     steps.inline_region(ir, launches)

@@ -63,16 +63,19 @@ class TpuRewrite(Pass):
         ir.expect("tpu/cluster-calls", "tpu/compilation-results")
         calls, watchers = (_keyed(ir, ir.find(query)) for query in ("tpu/cluster-calls", "tpu/compilation-results"))
         placeholders = ir.find("general/ops-named", names=[_PLACEHOLDER])
-        if len(nameless := watchers.filter(pl.col("key").is_null())):
-            raise ir.tables.error(nameless.item(0, "op"), "needs a string as its attribute _tpu_compilation_status")
+        ir.tables.refuse(
+            watchers.filter(pl.col("key").is_null())["op"], "needs a string as its attribute _tpu_compilation_status"
+        )
         each_case(ir.tables, calls, _check_marks, "cluster", "device_type")
         if len(clusters := calls.drop_nulls("key")):
             clusters = with_anchors(ir, clusters)
             check_adjacent(ir, clusters, strays)
             self._rewrite(ir, _described(ir, clusters), watchers, placeholders)
         used = mask_of(ints(ir.tables.uses, "value"), len(ir.tables.values))
-        if len(orphans := (results := ir.results(watchers["op"])).filter(used[ints(results, "value")])):
-            raise ir.tables.error(orphans.item(0, "op"), "is used, but no cluster has its _tpu_compilation_status")
+        ir.tables.refuse(
+            (results := ir.results(watchers["op"])).filter(used[ints(results, "value")])["op"],
+            "is used, but no cluster has its _tpu_compilation_status",
+        )
         steps.erase(ir, watchers["op"])
 
     def _rewrite(self, ir: Context, clusters: pl.DataFrame, watchers: pl.DataFrame, placeholders: pl.DataFrame) -> None:
@@ -103,7 +106,7 @@ class TpuRewrite(Pass):
 
 def _keyed(ir: Context, found: pl.DataFrame) -> pl.DataFrame:
     """Adds the `module` that the pass runs on, and a `key` for the `cluster` name in it, if that is a string."""
-    modules = ir.tables.layout.nearest(mask_of(ir.anchors, len(ir.tables.ops)))[ints(found, "op")]
+    modules = ir.anchor_of(ints(found, "op"))
     found = found.with_columns(pl.col("op").cast(pl.Int32), module=modules)
     return found.with_columns(
         key=pl.when(pl.col("cluster").str.starts_with('"')).then(pl.format("{}{}", "module", "cluster"))

@@ -109,8 +109,9 @@ def _annotated(text: str | None, formatted: Sequence[int], reads: Sequence[str],
 def _new_states(ir: Context, programs: pl.DataFrame) -> pl.DataFrame:
     """For each program (`op`) and replica, a variable (`value`) that says what format the others are in."""
     cores = aliased_devices(programs["devices"]).filter(alias=core_alias(0))
-    if len(unplaced := programs.join(cores, on="devices", how="anti")):
-        raise ir.tables.error(unplaced.item(0, "replicate"), f"needs {core_alias(0)} among its devices")
+    ir.tables.refuse(
+        programs.join(cores, on="devices", how="anti")["replicate"], f"needs {core_alias(0)} among its devices"
+    )
     states = programs.select("op", "replicate", "devices", anchor="loop").join(cores, on="devices").sort("op", "branch")
     made = steps.insert(ir, _NEW_STATE, states)
     names = pl.Series(f'"VariablesFormatState_{secrets.randbits(64)}"' for _ in range(len(made)))

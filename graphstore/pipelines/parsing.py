@@ -9,7 +9,7 @@ from graphstore.cypher.parameters import parameter_value
 from graphstore.cypher.tokens import Cypher
 from graphstore.errors import Error, Place
 from graphstore.passes.base import Pass, Pipeline
-from graphstore.passes.catalogue import pass_named
+from graphstore.pipelines.catalogue import pass_named
 from graphstore.rules.rule import Rule, defaults
 from graphstore.sources import Source
 

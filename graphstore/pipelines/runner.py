@@ -9,7 +9,7 @@ from graphstore.errors import Error
 from graphstore.ir.arrays import Ints
 from graphstore.ir.tables import Tables
 from graphstore.passes.context import Context
-from graphstore.passes.pipeline import ANY, Stage
+from graphstore.pipelines.parsing import ANY, Stage
 from graphstore.progress import stage
 from graphstore.reports import PassReport
 from graphstore.verify import verify
