@@ -14,7 +14,7 @@ def _schema() -> Iterator[str]:
     for label, node in NODES.items():
         yield f"\n### {label}\n\n{node.meaning[0].upper()}{node.meaning[1:]}.\n"
         yield "| property | type | meaning |\n|---|---|---|"
-        yield from (f"| `{name}` | {type} | {meaning} |" for name, (type, meaning, _) in node.properties.items())
+        yield from (f"| `{name}` | {type} | {meaning} |" for name, (type, meaning, *_) in node.properties.items())
     yield "\n### Edges\n\n| edge | meaning |\n|---|---|"
     for label, edge in EDGES.items():
         properties = "".join(f"; `{name}`: {property.meaning}" for name, property in edge.properties.items())

@@ -37,3 +37,15 @@ def test_the_documented_rule_runs(tmp_path):
 def test_the_generated_pages_are_current():
     pages = runpy.run_path(str(ROOT / "docs" / "generate.py"))["pages"]()
     assert [path.name for path, text in pages.items() if path.read_text("utf-8") != text] == [], "run docs/generate.py"
+
+
+def test_each_folder_depends_only_on_those_above_it():
+    folders = re.findall(
+        r"^\| `((?:graphstore/)?[a-z.]+)` \|", (ROOT / "docs" / "architecture.md").read_text("utf-8"), re.M
+    )
+    names = [folder.removeprefix("graphstore/").removesuffix(".py") for folder in folders]
+    assert {path.parent.name for path in ROOT.glob("graphstore/*/__init__.py")} < set(names)
+    for place, folder in enumerate(folders):
+        for path in (ROOT / folder).rglob("*.py"):
+            imported = re.findall(r"^ *from graphstore(?:\.| import )(\w+)", path.read_text("utf-8"), re.M)
+            assert not set(imported) & set(names[place + 1 :]), path
