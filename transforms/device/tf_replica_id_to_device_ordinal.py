@@ -1,13 +1,13 @@
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from graphstore import steps
-from graphstore.derived.devices import is_tpu, parse_device
 from graphstore.ir.arrays import ints
 from graphstore.passes import Context, Pass
-from graphstore.syntax import canonical
 from graphstore.transforms.device._forks import ENQUEUES
+from graphstore.transforms.tpu._topology import module_devices
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,9 @@ class ReplicaIdToDeviceOrdinal(Pass):
 
     def run(self, ir: Context) -> None:
         layout = ir.tables.layout
-        modules = ir.tables.attribute("tf.devices").filter(pl.col("op").is_in(layout.parent[ir.anchors]))
-        tpus = {module: _count_tpus(ir, module, devices) for module, devices in modules.rows()}
+        modules = np.unique(layout.parent[ir.anchors])
+        counts = (sum(device.type == "TPU" for device in devices) for devices in module_devices(ir.tables, modules))
+        tpus = dict(zip(modules.tolist(), counts, strict=True))
         if not any(tpus.values()) or not ir.has(*ENQUEUES):
             return
         ops = ir.find("device/replica-enqueues", names=list(ENQUEUES))
@@ -40,16 +41,3 @@ class ReplicaIdToDeviceOrdinal(Pass):
         steps.set_attributes(
             ir, unset.select("op", name=pl.lit("device_ordinal"), value=pl.format("{} : i64", ordinal))
         )
-
-
-def _count_tpus(ir: Context, module: int, devices: str) -> int:
-    if devices.startswith("{"):
-        literals = [canonical.symbol_name(f"@{key}") for key in canonical.entries(devices)]
-    elif devices.startswith("["):
-        literals = canonical.elements(devices)
-    else:
-        raise ir.tables.error(module, "needs a list or a dictionary of device names as its tf.devices")
-    for literal in literals:
-        if not literal.startswith('"') or parse_device(canonical.unquote(literal)) is None:
-            raise ir.tables.error(module, f"lists {literal} in its tf.devices, which is no device name")
-    return sum(is_tpu(canonical.unquote(literal)) for literal in literals)

@@ -8,8 +8,6 @@ from graphstore.derived.symbols import symbols
 from graphstore.ir.arrays import NONE, ints
 from graphstore.passes import Context, Pass
 
-_CAST = '%cast = "tf.Cast"(%value) <{Truncate = false}> : ($value) -> $wanted'
-
 
 @dataclass(frozen=True)
 class TpuV1IslandInlining(Pass):
@@ -58,17 +56,4 @@ def _inline(ir: Context, calls: pl.DataFrame) -> None:
         ops[~fits | (tables.op_results.counts[ops] != tables.op_uses.counts[returns])],
         "must have as many operands and results as its function",
     )
-
-    arguments = tables.block_arguments.of(bodies)
-    _cast_operands(ir, ir.operands(ops).with_columns(wanted=tables.values["type"].gather(arguments)))
-    _cast_operands(ir, ir.operands(returns).with_columns(wanted=ir.results(ops)["type"]))
-    steps.replace_uses(ir, ir.operands(ops).select(value=arguments, by="value"))
-    steps.move_regions(ir, calls.select(op="function", region=0, to="op"))
-    steps.inline_region(ir, ops)
-    steps.erase(ir, functions)
-
-
-def _cast_operands(ir: Context, operands: pl.DataFrame) -> None:
-    if len(operands := operands.filter(pl.col("type") != pl.col("wanted"))):
-        casts = steps.insert(ir, _CAST, operands.select("value", "wanted", anchor="op"))
-        steps.set_operands(ir, operands.with_columns(value=casts["cast"]))
+    steps.inline_calls(ir, calls)
