@@ -19,6 +19,8 @@ SIZES = {"200k": 1, "2M": 10}
 """In multiples of 200,000 ops."""
 
 _PRUNE = "tf-executor-graph-pruning"
+_THREE_OPS = """MATCH (:Op {name: 'tf.Mul'})-[:FEEDS]->(:Op {name: 'tf.AddV2'})-[:FEEDS]->(o:Op {name: 'tf.Relu'})
+    RETURN o.line"""
 _ON_EXECUTOR_FORM = (
     _PRUNE,
     "tf-executor-island-coarsening",
@@ -68,6 +70,13 @@ def jobs(inputs: Inputs, mlir_opt: str) -> dict[str, Job]:
         peer: Command = (mlir_opt, generic, "--allow-unregistered-dialect", "--print-op-stats", "-o", "/dev/null")
         return (*OURS, "stats", inputs.store(executor_form(size))), peer
 
+    def pattern(size: int) -> tuple[Command, Command]:
+        """The peer is asked only for the last of the three ops."""
+        generic = inputs.by_reference(executor_form(size), "--generic")
+        matcher = ("--allow-unregistered-dialect", "-c", 'match hasOpName("tf.Relu")')
+        peer: Command = (mlir_opt.replace("mlir-opt", "mlir-query"), generic, *matcher)
+        return (*OURS, "query", inputs.store(executor_form(size)), _THREE_OPS), peer
+
     def corpus() -> tuple[Command, Command]:
         folder, out = inputs.corpus(1000), inputs.folder / "outputs"
         out.mkdir(exist_ok=True)
@@ -92,5 +101,6 @@ def jobs(inputs: Inputs, mlir_opt: str) -> dict[str, Job]:
             ),
             f"load, {label}": partial(load, size),
             f"stats, {label}": partial(stats, size),
+            f"three-op pattern, {label}": partial(pattern, size),
         }
     return found | dict(analytics_jobs(inputs, OURS)) | dict(display_jobs(inputs, OURS))

@@ -6,6 +6,7 @@
 import argparse
 import compileall
 import fnmatch
+import math
 import os
 import signal
 import subprocess
@@ -50,6 +51,11 @@ def measure(command: Command, timeout: float) -> Measure:
     return Measure(time.perf_counter() - started, usage.ru_maxrss / 1024, process.returncode == 0)
 
 
+def side_by_side(ours: Command, peers: Command, timeout: float, enough: float) -> tuple[Measure, Measure]:
+    measured = measure(ours, timeout)
+    return measured, measure(peers, min(timeout, enough * measured.seconds))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--reference", type=Path, default=SHARED / "reference" / "tf-opt")
@@ -58,6 +64,8 @@ def main() -> None:
     parser.add_argument("--only", action="append", metavar="GLOB", help="run only the jobs whose names match")
     parser.add_argument("--repeat", type=int, default=1, help="runs of each side, in turn; the fastest counts")
     parser.add_argument("--timeout", type=float, default=120, help="seconds after which a run is stopped")
+    parser.add_argument("--enough", type=float, default=math.inf, help="the speed-up at which the peer is stopped")
+    parser.add_argument("--inputs", type=Path, help="a folder in which to keep the inputs for later runs")
     options = parser.parse_args()
 
     for package in (graphstore, queries, transforms):
@@ -67,12 +75,14 @@ def main() -> None:
 
     print("| job | ours | peer's | speed-up | our memory | peer's |\n|---|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
-        inputs = Inputs(Path(folder), options.programs, options.reference)
+        inputs = Inputs(options.inputs or Path(folder), options.programs, options.reference)
         for name, commands in jobs(inputs, options.mlir_opt).items():
             if any(fnmatch.fnmatch(name, glob) for glob in options.only or ["*"]):
-                runs = [[measure(command, options.timeout) for command in commands()] for _ in range(options.repeat)]
+                runs = [side_by_side(*commands(), options.timeout, options.enough) for _ in range(options.repeat)]
                 ours, peers = map(min, zip(*runs, strict=True))
-                ratio = f"{peers.seconds / ours.seconds:.2f}" if ours.finished and peers.finished else "-"
+                ratio = (
+                    f"{'' if peers.finished else 'over '}{peers.seconds / ours.seconds:.2f}" if ours.finished else "-"
+                )
                 times = f"{ours} | {peers} | {ratio}"
                 print(f"| {name} | {times} | {ours.megabytes:,.0f} MB | {peers.megabytes:,.0f} MB |", flush=True)
 
