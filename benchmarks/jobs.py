@@ -19,7 +19,7 @@ SIZES = {"200k": 1, "2M": 10}
 """In multiples of 200,000 ops."""
 
 _PRUNE = "tf-executor-graph-pruning"
-_THREE_OPS = """MATCH (:Op {name: 'tf.Mul'})-[:FEEDS]->(:Op {name: 'tf.AddV2'})-[:FEEDS]->(o:Op {name: 'tf.Relu'})
+_THREE_OPS = """MATCH (:Op {name: 'tf.AddV2'})-[:FEEDS]->(:Op {name: 'tf.ConcatV2'})-[:FEEDS]->(o:Op {name: 'tf.Relu'})
     RETURN o.line"""
 _ON_EXECUTOR_FORM = (
     _PRUNE,
