@@ -42,7 +42,8 @@ class Reader:
 
     @cached_property
     def _op_at(self) -> Ints:
-        return inverse(ints(self.listing, "at"), len(self.listing))
+        offsets = ints(self.listing, "at")
+        return inverse(offsets, offsets.max(initial=0) + 1)
 
     def ops_at(self, edges: pl.DataFrame, column: str = "at") -> Ints:
         """The ops whose offsets are in a column."""
