@@ -8,7 +8,7 @@ import sys
 import time
 
 import pytest
-from support import EXAMPLE, ROOT, cases, chain, command
+from support import EXAMPLE, ROOT, cases, chain, command, without_random_names
 
 import graphstore
 from graphstore.batch.job import Job
@@ -24,12 +24,14 @@ def alone(text, pipeline):
         store.transform(pipeline)
     except graphstore.Error as error:
         return str(error)
-    return store.to_mlir()
+    return without_random_names(store.to_mlir())
 
 
 def together(texts, pipeline):
     outcomes = Job((pipeline,)).run([Source.of_text("main", text) for text in texts])
-    return [outcome.decode() if isinstance(outcome, bytes) else str(outcome) for outcome in outcomes]
+    return [
+        without_random_names(outcome.decode()) if isinstance(outcome, bytes) else str(outcome) for outcome in outcomes
+    ]
 
 
 @pytest.mark.parametrize("pipeline", sorted({case.values[0].file for case in cases("passes")}))

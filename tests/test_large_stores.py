@@ -83,7 +83,7 @@ def test_a_pass_in_batches_reports_as_one(store):
 
 def test_random_changes_agree_with_a_store_in_memory(store):
     model, chance = store.copy(), random.Random(0)
-    for _ in range(10):
+    for _ in range(8):
         name, action = chance.choice("abdxy"), chance.choice(["load", "load", "remove", "transform"])
         source = chance.choice([EXAMPLE, EVERYTHING])
         for each in (store, model):

@@ -150,6 +150,20 @@ class Database:
         if len(rows):
             self.execute(f"COPY `{label}` FROM $rows", {"rows": rows.rechunk().to_arrow()})
 
+    def create_edges(self, label: str, rows: "pl.DataFrame") -> None:
+        """Like `append`, but one by one. Naming the range of each end's ids spares a scan of all nodes."""
+        edge, named = EDGES[label], rows.rename({"from": "source", "to": "target"})
+
+        def match(node: str, table: str, column: str) -> str:
+            ids = named[column].to_numpy()
+            within = f"{node}.id >= {ids.min():d} AND {node}.id <= {ids.max():d}"
+            return f"MATCH ({node}:`{table}`) WHERE {node}.id = {column} AND {within}"
+
+        source, target = match("a", edge.source, "source"), match("b", edge.target, "target")
+        properties = ", ".join(f"`{name}`: `{name}`" for name in edge.properties)
+        making = f"LOAD FROM $rows {source} WITH * {target} CREATE (a)-[:`{label}` {{{properties}}}]->(b)"
+        self.execute(making, {"rows": named.rechunk().to_arrow()})
+
 
 def _sizes(path: Path | None, most_memory: int | None, *, grows: bool) -> dict[str, Any]:
     """Left to itself, Kùzu maps 8 TB for each database, and takes four fifths of the host's memory as its own."""

@@ -33,6 +33,8 @@ LEAST_PATCHED_OPS = 100_000
 """A store that keeps fewer is written anew, which leaves no gaps."""
 _MOST_GROWTH = 2
 """A file never shrinks, so one with this many times the bytes for each op that it was made with is written anew."""
+_OPS_PER_CREATED_EDGE = 50
+"""Creating one edge takes about as long as a bulk copy of edges spends on so many of the store's ops."""
 
 # What Kùzu keeps beside a database while it writes.
 _SIDE_FILES = (".wal", ".shadow", ".tmp", ".lock")
@@ -71,7 +73,7 @@ class Draft:
         self._written: dict[str, Extent] = {}
         self._program_ids: dict[str, int] = {}
         self._next_ids = dict.fromkeys(LABELS, 0)
-        self._bytes_per_op: float | None = None
+        self._is_copy = False
 
     def put(self, tables: Tables) -> None:
         """Each program takes the place of the one of its name, or else goes last. None may be put twice."""
@@ -123,7 +125,7 @@ class Draft:
             return
         with stage(f"copying {self._old.path.name}"):
             shutil.copyfile(self._old.path, self._file)
-        self._written, self._bytes_per_op = dict(catalogue.extents), catalogue.bytes_per_op
+        self._written, self._is_copy = dict(catalogue.extents), True
         self._next_ids = dict(catalogue.next_ids)
         self._program_ids = {n: e["Program"][0] for n, e in catalogue.extents.items() if n in self._places}
 
@@ -165,10 +167,13 @@ class Draft:
         for label in EDGES:
             if len(rows := pl.concat(self._edges.pop(label))):
                 with stage(f"loading {label}"), self._opened(len(rows)) as database:
-                    database.append(label, rows.cast({pl.Int32: pl.Int64}))
+                    are_few = self._is_copy and len(rows) * _OPS_PER_CREATED_EDGE < self._next_ids["Op"]
+                    (database.create_edges if are_few else database.append)(label, rows.cast({pl.Int32: pl.Int64}))
 
     def _write_catalogue(self) -> None:
-        bytes_per_op = self._bytes_per_op or self._file.stat().st_size / max(self._next_ids["Op"], 1)
+        bytes_per_op = self._file.stat().st_size / max(self._next_ids["Op"], 1)
+        if self._is_copy and self._old and self._old.catalogue:
+            bytes_per_op = self._old.catalogue.bytes_per_op
         catalogue = Catalogue({name: self._written[name] for name in self._places}, self._next_ids, bytes_per_op)
         with self._opened() as database:
             database.execute(f"DROP TABLE IF EXISTS {FORMAT_TABLE}")
