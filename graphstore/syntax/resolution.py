@@ -74,7 +74,8 @@ def _split(names: pl.Series) -> tuple[Ints, Ints]:
 
 
 def _numbered(names: pl.Series) -> Ints:
-    return names.cast(pl.String).str.contains("#", literal=True).arg_true().to_numpy()
+    unique = names.unique()
+    return where(np.isin(codes(names), codes(unique.filter(unique.cast(pl.String).str.contains("#", literal=True)))))
 
 
 def _check_definitions(expansion: Expansion, tables: Tables, scopes: Scopes, defined: Ints) -> None:
