@@ -164,11 +164,15 @@ class Draft:
 
     def _write_edges(self) -> None:
         """Last, and in one go: a copy of edges takes time and memory for all nodes, which only closing frees."""
-        for label in EDGES:
-            if len(rows := pl.concat(self._edges.pop(label))):
-                with stage(f"loading {label}"), self._opened(len(rows)) as database:
-                    are_few = self._is_copy and len(rows) * _OPS_PER_CREATED_EDGE < self._next_ids["Op"]
-                    (database.create_edges if are_few else database.append)(label, rows.cast({pl.Int32: pl.Int64}))
+        ops, counts = self._next_ids["Op"], {label: sum(map(len, parts)) for label, parts in self._edges.items()}
+        labels = [label for label in EDGES if counts[label]]
+        for together in [[label] for label in labels] if ops > extents.BATCH_OPS else [labels]:
+            with self._opened(sum(counts[label] for label in together)) as database:
+                for label in together:
+                    are_few = self._is_copy and counts[label] * _OPS_PER_CREATED_EDGE < ops
+                    with stage(f"loading {label}"):
+                        rows = pl.concat(self._edges.pop(label)).cast({pl.Int32: pl.Int64})
+                        (database.create_edges if are_few else database.append)(label, rows)
 
     def _write_catalogue(self) -> None:
         bytes_per_op = self._file.stat().st_size / max(self._next_ids["Op"], 1)
