@@ -91,7 +91,7 @@ def test_running_out_of_memory_is_said_and_leaves_the_old_store(store, megabytes
     store.with_name("long.mlir").write_text(chain(400_000))
     writer = loading(store, preexec_fn=partial(resource.setrlimit, resource.RLIMIT_AS, (megabytes << 20,) * 2))
     said = complaints(writer)
-    assert said.endswith(f"error: out of memory at the limit of {megabytes} MB; nothing was changed\n"), said
+    assert said.endswith(f"out of memory at the limit of {megabytes} MB\n"), said
     assert (writer.returncode, contents(store)) == (1, OLD)
 
 

@@ -139,6 +139,9 @@ def test_analyses_and_drawings_of_a_changed_store_give_its_ids(store):
     assert store.stats("func", costs=True).equals(model.stats("func", costs=True))
     assert store.patterns().equals(model.patterns())
     assert store.diff(model).is_empty()
+    edited = graphstore.parse(model.to_mlir("a").replace('"SAME"', '"VALID"'), "a")
+    changed = store.diff(edited).filter(change="changed").select(id="old_id", name="name", line="old_line")
+    assert len(changed.join(places, on=changed.columns)) == len(changed) > 0
     assert store.extract(relus).to_mlir("a") == model.extract(relus).to_mlir("a")
     drawn = (re.sub(r"arg[0-9]+", "", each.draw(relus, around=2, cluster="region").dot) for each in (store, model))
     assert len({tuple(sorted(dot.splitlines())) for dot in drawn}) == 1

@@ -1,6 +1,7 @@
 """The ops that one set of programs adds, removes and changes, by structure rather than by text."""
 
 from collections.abc import Callable
+from concurrent.futures import Future
 
 import numpy as np
 import polars as pl
@@ -13,6 +14,7 @@ from graphstore.facts import Trait, facts_of, ops_with
 from graphstore.ir.arrays import NONE, Ints, Mask, arange, intern, lookup, pair, where
 from graphstore.kernels.matching import Matching, digests
 from graphstore.syntax import canonical
+from graphstore.threads import in_background, mapped_ahead
 
 _SHOWN_LENGTH = 60
 
@@ -43,7 +45,7 @@ class _Both:
 
 
 def differences(old: Reader, new: Reader) -> pl.DataFrame:
-    both = _Both(Version(old), Version(new))
+    both = _Both(*mapped_ahead(Version, (old, new)))
     partner = _partners(both, by_program=not len(old.programs) == len(new.programs) == 1)
     aspects = _aspects(both, partner)
     changed = where(np.logical_or.reduce(list(aspects.values()))[: both.second])
@@ -61,7 +63,7 @@ def differences(old: Reader, new: Reader) -> pl.DataFrame:
         _rows(old, removed, "old", change="removed"),
         _rows(new, added, "new", change="added"),
         _rows(new, partner[olds] - both.second, "new", change="changed").with_columns(
-            old_line=old.lines(olds), old_id=olds.astype(np.int64), what=told["what"]
+            old_line=old.lines(olds), old_id=old.numbering.ids(pl.Series(olds, dtype=pl.Int64)), what=told["what"]
         ),
     ]
     columns = ("change", "program", "func", "name", "old_line", "new_line", "what", "scope", "old_id", "new_id")
@@ -96,16 +98,20 @@ def _partners(both: _Both, by_program: bool) -> Ints:
     start = (label + summed(uses.node[is_argument], uses.port[is_argument], both.count)) >> 24
     time = pair(both.numbers(lambda side: side.ops.last), -nodes)
     forward, backward = np.argsort(time[targets], kind="stable"), np.argsort(-time[sources], kind="stable")
+    # Digests hold the interpreter's lock and numbering doesn't, so the two share the cores.
+    port = _numbered(np.concatenate([uses.port, ~uses.port, block_number[held], ~block_number[held]]))
+    numbered = [_numbered(name), _numbered(label)]
     inputs = mixed(label, digests(start, targets[forward], sources[forward], ports[forward]))
+    numbered.append(_numbered(inputs))
     users = mixed(label, digests(start, sources[backward], targets[backward], ports[backward]))
+    numbered += [_numbered(users), _numbered(inputs * 31 + users)]
 
-    port = intern(np.concatenate([uses.port, ~uses.port, block_number[held], ~block_number[held]]))
     near, far = (
         np.concatenate([uses.node, uses.other, held, both.parent[held]]),
         np.concatenate([uses.other, uses.node, both.parent[held], held]),
     )
-    matching = Matching(both.second, both.count, near, far, port)
-    whole, inputs, users, label, name = map(intern, (inputs * 31 + users, inputs, users, label, name))
+    matching = Matching(both.second, both.count, near, far, port.result())
+    name, label, inputs, users, whole = (numbers.result() for numbers in numbered)
     for colour in (whole, inputs, users):
         matching.pair_unique(colour)
     matching.pair_neighbours(label)
@@ -115,6 +121,10 @@ def _partners(both: _Both, by_program: bool) -> Ints:
     matching.grow([label, name], label)
     matching.grow([name])
     return matching.partner
+
+
+def _numbered(hashes: Ints) -> Future[Ints]:
+    return in_background(lambda: intern(hashes))
 
 
 def _aspects(both: _Both, partner: Ints) -> dict[str, Mask]:

@@ -14,12 +14,14 @@ import click
 from graphstore import machine
 from graphstore.errors import Error
 
+# Each heap keeps its own peak, but threads that share one wait for each other.
+_HEAPS = max(machine.cores() // 2, 1)
 # The libraries read these when they are imported.
 _ENVIRONMENT = {
     # With huge pages, Polars' allocator takes far fewer page faults.
     "POLARS_THP": "1",
     # NumPy, Polars and Arrow take turns at large arrays, so what one has freed should soon serve the others.
-    "_RJEM_MALLOC_CONF": "narenas:1,dirty_decay_ms:100,muzzy_decay_ms:0",
+    "_RJEM_MALLOC_CONF": f"narenas:{_HEAPS},dirty_decay_ms:100,muzzy_decay_ms:0",
     "ARROW_DEFAULT_MEMORY_POOL": "system",
     # Nothing here multiplies matrices, and idle threads would spin while the rest is imported.
     "OPENBLAS_NUM_THREADS": "1",
@@ -34,20 +36,18 @@ def tune() -> None:
     for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
     if "CS_GNU_LIBC_VERSION" in getattr(os, "confstr_names", ()):
-        # Else each thread keeps a heap of its own.
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, _HEAPS)
 
 
 @contextmanager
 def reporting_shortage() -> Iterator[None]:
     """Under a limit on memory, the work is done in a child: Polars aborts when it runs out, and a container kills."""
     limit = min(filter(None, (machine.address_space(), machine.container_memory())), default=None)
-    shortage = Error(
-        "out of memory" + (f" at the limit of {limit >> 20:,} MB" if limit else "") + "; nothing was changed"
-    )
+    shortage = Error(f"out of memory at the limit of {limit >> 20:,} MB" if limit else "out of memory")
     if limit and sys.platform == "linux" and (status := _outcome_of_child()) is not None:
         if -status in (signal.SIGABRT, signal.SIGKILL, signal.SIGSEGV):
-            click.echo(shortage, err=True)
+            crash = Error(f"stopped by {signal.Signals(-status).name}, most likely {shortage.message}")
+            click.echo(crash, err=True)
             sys.exit(1)
         sys.exit(status if status >= 0 else 128 - status)
     try:

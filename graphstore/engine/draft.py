@@ -47,22 +47,29 @@ def drafting(path: Path, old: StoreFile | None) -> Iterator["Draft"]:
     file = target.with_name(f".{target.name}.writing")
     _remove(file, "", *_SIDE_FILES)
     try:
-        yield (draft := Draft(file, old))
+        yield (draft := Draft(path, file, old))
         if draft.edited:
-            with replacing(path, file):
+            with _blaming(path), replacing(path, file):
                 draft.finish()
                 # Another client's log would be replayed onto the new file.
                 _remove(target, ".wal", ".shadow")
-    except (KuzuError, OSError) as error:
-        reason = error.message if isinstance(error, KuzuError) else error.strerror
-        raise Error(f"can't write {path}: {reason}") from None
     finally:
         _remove(file, "", *_SIDE_FILES)
 
 
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (KuzuError, OSError) as error:
+        reason = error.message if isinstance(error, KuzuError) else error.strerror
+        raise Error(f"can't write {path}: {reason}") from None
+
+
 class Draft:
-    def __init__(self, file: Path, old: StoreFile | None) -> None:
+    def __init__(self, path: Path, file: Path, old: StoreFile | None) -> None:
         self.edited = False
+        self._path = path
         self._file = file
         self._old = old
         self._places = {name: place for place, name in enumerate(old.programs if old else ())}
@@ -83,8 +90,9 @@ class Draft:
             self._kept.discard(name)
         self._waiting.append(tables)
         if self._has_batch():
-            self._copy_old_if_quicker(more_to_come=True)
-            self._write_waiting()
+            with _blaming(self._path):
+                self._copy_old_if_quicker(more_to_come=True)
+                self._write_waiting()
 
     def remove(self, names: Iterable[str]) -> None:
         """Before any `put`."""

@@ -18,6 +18,8 @@ from graphstore.ir.arrays import (
     ints,
     lookup,
     mask_of,
+    pair,
+    rank_in_run,
     where,
 )
 from graphstore.ir.tables import SPELLING
@@ -36,6 +38,14 @@ def shapes_of(types: pl.Series) -> pl.Series:
 
 def families(kinds: Kinds, *, wrapped: bool) -> tuple[Ints, Mask]:
     """By op: its family, told apart also by the op that it wraps if `wrapped`; and whether that has several kinds."""
+    memos = kinds.tables.memos
+    if (families, wrapped) not in memos:
+        memos[families, wrapped] = _families(kinds, wrapped)
+    found: tuple[Ints, Mask] = memos[families, wrapped]
+    return found
+
+
+def _families(kinds: Kinds, wrapped: bool) -> tuple[Ints, Mask]:
     kind = kinds.with_wrapped if wrapped else kinds.outline
     if not is_varied(kind.max(initial=0) + 1, len(kind)):
         return kind, np.zeros(len(kind), dtype=bool)
@@ -69,9 +79,12 @@ def _typed_alike(kinds: Kinds, ops: Ints, inner: Ints) -> tuple[Ints, Mask]:
     slots = Groups.by_row(owner, len(ops))
     place = np.empty_like(owner)
     place[slots.rows] = arange(len(owner)) - slots.starts[owner[slots.rows]]
-    equal = intern(owner, distinct(shapes.fill_null(""))[0][type])
+    keys = pair(owner, distinct(shapes.fill_null(""))[0][type])
+    order = np.argsort(keys, kind="stable")
+    first_equal = np.empty_like(place)
+    first_equal[order] = place[order[arange(len(order)) - rank_in_run(keys[order])]]
     rest = distinct(types.str.replace(_SHAPE, "tensor<1x"))[0][type]
-    signature = slots.intern([np.concatenate(roles), rest, place[firsts(equal)][equal]])
+    signature = slots.intern([np.concatenate(roles), rest, first_equal])
     return signature, mask_of(owner[fixed[type]], len(ops))
 
 

@@ -25,14 +25,13 @@ def check_rules(tables: Tables) -> None:
     sample_names = tables.ops["name"].gather(samples)
     present = set(sample_names.unique())
     form_of_kind = cache(lambda kind: kinds.form(int(samples[kind])))
-    family = cache(lambda: families(kinds, wrapped=True)[0])
     for rule in _RULES:
         if present.isdisjoint(rule.ops):
             continue
         concerned = sample_names.is_in(rule.ops).to_numpy()
         ops = where(concerned[kinds.outline]) if rule.related or rule.reads_values else samples[concerned]
         if rule.any_size and is_varied(len(ops), len(tables.ops)):
-            ops = ops[firsts(intern(family()[ops]))]
+            ops = ops[firsts(intern(families(kinds, wrapped=True)[0][ops]))]
         related = lookup(kinds.outline, rule.related(tables, ops) if rule.related else np.full_like(ops, NONE))
         values = [_attribute_values(tables, ops, any_name=rule.any_name)] if rule.reads_values else []
         for place in firsts(intern(kinds.outline[ops], related, *values)):
