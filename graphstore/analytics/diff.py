@@ -95,15 +95,18 @@ def _partners(both: _Both, by_program: bool) -> Ints:
     ends = where(both.mask(lambda side: side.ops.is_terminator) & (both.parent != NONE))
     targets, sources = np.append(uses.node[~is_argument], both.parent[ends]), np.append(uses.other[~is_argument], ends)
     ports = np.append(uses.port[~is_argument] >> 24, block_number[ends])
+    # An island of one op is that op here, which spares most of the edges.
+    apart = shown[targets] != shown[sources]
+    targets, sources, ports = shown[targets[apart]], shown[sources[apart]], ports[apart]
     start = (label + summed(uses.node[is_argument], uses.port[is_argument], both.count)) >> 24
     time = pair(both.numbers(lambda side: side.ops.last), -nodes)
     forward, backward = np.argsort(time[targets], kind="stable"), np.argsort(-time[sources], kind="stable")
     # Digests hold the interpreter's lock and numbering doesn't, so the two share the cores.
     port = _numbered(np.concatenate([uses.port, ~uses.port, block_number[held], ~block_number[held]]))
     numbered = [_numbered(name), _numbered(label)]
-    inputs = mixed(label, digests(start, targets[forward], sources[forward], ports[forward]))
+    inputs = mixed(label, digests(start, targets[forward], sources[forward], ports[forward])[shown])
     numbered.append(_numbered(inputs))
-    users = mixed(label, digests(start, sources[backward], targets[backward], ports[backward]))
+    users = mixed(label, digests(start, sources[backward], targets[backward], ports[backward])[shown])
     numbered += [_numbered(users), _numbered(inputs * 31 + users)]
 
     near, far = (

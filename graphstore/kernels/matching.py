@@ -12,10 +12,10 @@ _FIRST_ROUNDS = 3
 
 def digests(own: Ints, targets: Ints, sources: Ints, ports: Ints) -> Ints:
     """For each node, a hash of its `own` number and all that leads to it. A node's edges come after its sources'."""
-    digest = own.tolist()
-    for target, source, port in zip(targets.tolist(), sources.tolist(), ports.tolist(), strict=True):
+    digest = (hashes := own.astype(np.int64)).data
+    for target, source, port in zip(targets.data, sources.data, ports.data, strict=True):
         digest[target] += hash((digest[source], port)) >> 24
-    return np.array(digest, dtype=np.int64)
+    return hashes
 
 
 class Matching:
