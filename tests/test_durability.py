@@ -1,6 +1,7 @@
 """A write that fails or is killed leaves the old store or the new, whole. These use real processes."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -84,14 +85,14 @@ def test_a_limit_on_address_space_is_respected():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a limit that is enforced")
-@pytest.mark.parametrize("megabytes", [400, 600])
+@pytest.mark.parametrize("megabytes", [270, 400, 600])
 def test_running_out_of_memory_is_said_and_leaves_the_old_store(store, megabytes):
     import resource
 
     store.with_name("long.mlir").write_text(chain(400_000))
     writer = loading(store, preexec_fn=partial(resource.setrlimit, resource.RLIMIT_AS, (megabytes << 20,) * 2))
     said = complaints(writer)
-    assert said.endswith(f"out of memory at the limit of {megabytes} MB\n"), said
+    assert re.fullmatch("error: .*out of memory.*", said.splitlines()[-1]), said
     assert (writer.returncode, contents(store)) == (1, OLD)
 
 

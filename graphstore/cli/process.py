@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import mmap
 import os
 import re
 import signal
@@ -41,13 +42,14 @@ def tune() -> None:
 
 @contextmanager
 def reporting_shortage() -> Iterator[None]:
-    """Under a limit on memory, the work is done in a child: Polars aborts when it runs out, and a container kills."""
+    """Under a limit on memory, the work is done in a child: libraries abort or exit, and a container kills."""
     limit = min(filter(None, (machine.address_space(), machine.container_memory())), default=None)
     shortage = Error(f"out of memory at the limit of {limit >> 20:,} MB" if limit else "out of memory")
+    # Shared with the child, which sets it on every way out that Python takes.
+    unwound = mmap.mmap(-1, 1)
     if limit and sys.platform == "linux" and (status := _outcome_of_child()) is not None:
-        if -status in (signal.SIGABRT, signal.SIGKILL, signal.SIGSEGV):
-            crash = Error(f"stopped by {signal.Signals(-status).name}, most likely {shortage.message}")
-            click.echo(crash, err=True)
+        if not unwound[0] and (status > 0 or -status in (signal.SIGABRT, signal.SIGKILL, signal.SIGSEGV)):
+            click.echo(Error(f"stopped short, most likely {shortage.message}"), err=True)
             sys.exit(1)
         sys.exit(status if status >= 0 else 128 - status)
     try:
@@ -58,7 +60,11 @@ def reporting_shortage() -> Iterator[None]:
         if not isinstance(error, MemoryError) and not (limit and _SHORTAGE.search(str(error))):
             raise
         click.echo(shortage, err=True)
-        sys.exit(1)
+        unwound[0] = 1
+        # Threads that failed to start would be waited for, and those that did may complain.
+        os._exit(1)
+    finally:
+        unwound[0] = 1
 
 
 def _outcome_of_child() -> int | None:
