@@ -66,7 +66,7 @@ def _limit(
     if name := patterns.literal_name(query, node):
         reach.names.add(name)
         return True
-    for condition in _conditions(query, node):
+    for condition in conditions(query, node):
         if query[condition.start].identifier == node.variable and query.keys(condition.start + 1, 2) == (".", "NAME"):
             sign, operand = (
                 query[condition.start + 3].key,
@@ -84,7 +84,7 @@ def _limit(
     return refers
 
 
-def _conditions(query: Cypher, node: Element) -> list[range]:
+def conditions(query: Cypher, node: Element) -> list[range]:
     """Those that the WHERE of the node's own MATCH joins with AND."""
     listed = clauses(query)
     own = next(place for place, clause in enumerate(listed) if node.first in clause.places)

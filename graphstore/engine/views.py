@@ -51,6 +51,8 @@ class Part(NamedTuple):
     ops: Mask
     alone: bool = False
     """Whether the values and attributes that only other ops have are left out too."""
+    values: Mask | None = None
+    """If it is `alone`: the only values to keep, in place of all that its ops use and define."""
 
 
 class Views:
@@ -67,6 +69,7 @@ class Views:
         self._tables = tables
         self._ops = part.ops if part else None
         self._alone = part.ops if part and part.alone else None
+        self._values = part.values if part else None
         self._effects_lock = Lock()
         self._attributes = tables.attributes.with_columns(id=arange(len(tables.attributes)))
         if attribute_names is not None:
@@ -227,7 +230,9 @@ class Views:
     def _live_values(self) -> Mask:
         tables = self._tables
         live = lookup(tables.layout.live, tables.value_owner, False)
-        if self._alone is not None:
+        if self._values is not None:
+            live &= self._values
+        elif self._alone is not None:
             theirs = lookup(self._alone, ints(tables.values, "op"), False)
             theirs[ints(tables.uses, "value")[self._alone[ints(tables.uses, "op")]]] = True
             live &= theirs

@@ -116,7 +116,7 @@ class _Round:
         steps.move(self.editor, pl.DataFrame({"op": ops, "anchor": anchors, "side": side}).filter(~there))
 
     def erase(self, step: Step, rows: pl.DataFrame) -> None:
-        self.erased.append(ids_in(rows, step.column)[1])
+        self.erased.append(ids_in(rows, step.column).keys)
 
     def _required(self, rows: pl.DataFrame, column: str) -> pl.Series:
         if rows[column].null_count():

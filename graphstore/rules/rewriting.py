@@ -16,9 +16,11 @@ from graphstore.passes.base import Pass
 from graphstore.passes.context import Context
 from graphstore.reports import Match
 from graphstore.rules.apply import apply_matches
+from graphstore.rules.candidates import candidates
+from graphstore.rules.clashes import clashes
 from graphstore.rules.footprint import Footprint, footprint_of
 from graphstore.rules.islands import settle_islands
-from graphstore.rules.matches import accesses, check_ids, subjects
+from graphstore.rules.matches import check_ids, subjects
 from graphstore.rules.rule import Rule
 
 _MOST_IDLE_ROUNDS = 24
@@ -66,10 +68,10 @@ class RulePass(Pass):
         rows = rows[np.lexsort([*(key[rows] for key in keys), tables.layout.pre[ops[rows]]])]
         matches, ops = matches[rows], ops[rows]
 
-        touching, key_count = accesses(self.rule, footprint, tables, matches)
-        candidates, changes = arange(len(matches)), ir.changes.total()
-        while len(candidates):
-            picked = compatible_edits(touching, key_count, candidates)
+        possible = clashes(self.rule, footprint, tables, matches)
+        waiting, changes = np.ones(len(matches), dtype=bool), ir.changes.total()
+        while waiting.any():
+            picked = compatible_edits(possible, waiting)
             apply_matches(ir, self.rule, matches.filter(picked))
             if self.through_islands:
                 settle_islands(ir, tables)
@@ -79,11 +81,12 @@ class RulePass(Pass):
                 ir.matches += map(Match, sources, tables.ops["line"].gather(ops), tables.ops["name"].gather(ops))
                 return ops
             # Those were in place already, so the matches that they held back are still valid.
-            candidates = candidates[~picked[candidates]]
+            waiting &= ~picked
         return arange(0)
 
     def _matches(self, ir: Context, footprint: Footprint) -> pl.DataFrame:
-        with closing(Graph(ir.tables, through_islands=self.through_islands)) as graph:
+        part = candidates(ir.tables, self.rule.query, self.parameters, self.through_islands)
+        with closing(Graph(ir.tables, part, through_islands=self.through_islands)) as graph:
             try:
                 return graph.query(footprint.query, self.parameters).frame()
             except Error:
