@@ -24,7 +24,7 @@ class SpaceToDepth:
     def on_host(self, op: int, indices: Sequence[int]) -> str | None:
         """Rearranges these operands if all come from an iterator on a CPU, and then returns their new type."""
         buffer, type = self.buffer, None
-        values = [buffer.operands[op][index] for index in indices]
+        values = [buffer.operands(op)[index] for index in indices]
         if not all(map(self._is_host_image, values)):
             return None
         for index, value in zip(indices, values, strict=True):
@@ -45,7 +45,7 @@ class SpaceToDepth:
     def convolution(self, op: int, pad: int) -> None:
         """The convolution's input is the pad's result. The filter's shape must be static."""
         buffer, block = self.buffer, self.block
-        input, filter = buffer.operands[op]
+        input, filter = buffer.operands(op)
         old = shaped(buffer.type[filter]).shape or ()
         height, width, depth, outputs = old
         self._pad(pad, height)
@@ -62,7 +62,7 @@ class SpaceToDepth:
         buffer.set_operand(op, 1, self._regrouped(filter, [rows, block, columns, block, depth, outputs], new, op))
 
         for user in dict.fromkeys(buffer.users(input)):
-            if buffer.name[user] == "tf.Conv2DBackpropFilter" and len(buffer.operands[user]) == 3:
+            if buffer.name[user] == "tf.Conv2DBackpropFilter" and len(buffer.operands(user)) == 3:
                 self._gradient(user, old, new)
 
     def _pad(self, pad: int, kernel: int) -> None:
@@ -70,16 +70,16 @@ class SpaceToDepth:
         buffer, reach = self.buffer, (kernel - 1) // 2
         ends = [(reach + 1) // self.block, reach // self.block]
         buffer.set_operand(pad, 1, self._constant([0, 0, *ends, *ends, 0, 0], "i32", pad, (4, 2)))
-        chain = [buffer.operands[pad][0]]
-        while buffer.producer[chain[-1]] != NONE and buffer.name[buffer.producer[chain[-1]]] == "tf.Cast":
-            chain.append(buffer.operands[buffer.producer[chain[-1]]][0])
+        chain = [buffer.operands(pad)[0]]
+        while buffer.name[cast := buffer.producer[chain[-1]]] == "tf.Cast":
+            chain.append(buffer.operands(cast)[0])
         for value in reversed(chain):
             buffer.set_type(value, self._deepened(value, chain[0]))
 
     def _gradient(self, op: int, old: Sequence[int], new: Sequence[int]) -> None:
         """Computes the new filter's gradient, and takes the old one's from it. The op is left unused."""
         buffer, block = self.buffer, self.block
-        input, _, outer = buffer.operands[op]
+        input, _, outer = buffer.operands(op)
         kept = {name: text for name, default in _KEPT.items() if (text := buffer.attribute(op, name, default))}
         operands = [input, self._constant(new, "i32", op), outer]
         gradient = buffer.make(buffer.name[op], operands, self._like(input, new), op, strides=_UNSTRIDED, **kept)
@@ -88,8 +88,8 @@ class SpaceToDepth:
         gradient = self._regrouped(gradient, [rows, columns, block, block, depth, outputs], padded, op)
         size, start = self._constant(old, "i32", op), self._constant([0] * 4, "i64", op)
         sliced = buffer.make("tf.Slice", [gradient, start, size], self._like(gradient, old), op)
-        for result in buffer.results[op]:
-            buffer.replace_uses(result, sliced)
+        if buffer.result[op] != NONE:
+            buffer.replace_uses(buffer.result[op], sliced)
 
     def _regrouped(self, value: int, split: Sequence[int], joined: Sequence[int], op: int) -> int:
         """The value, reshaped to six dimensions, with the second and the third swapped, and reshaped to four."""

@@ -21,6 +21,12 @@ def integers(numbers: Sequence[int], dtype: str, shape: Sequence[int] | None = N
     return canonical.dense_elements([f"[{row}]" for row in rows] if width > 1 else rows, type), type
 
 
+@lru_cache(maxsize=4096)
+def is_permutation(numbers: tuple[int, ...]) -> bool:
+    return sorted(numbers) == list(range(len(numbers)))
+
+
+@lru_cache(maxsize=4096)
 def inverse_of(permutation: Permutation) -> Permutation:
     return tuple(sorted(range(len(permutation)), key=permutation.__getitem__))
 

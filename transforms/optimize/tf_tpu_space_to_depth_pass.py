@@ -51,7 +51,6 @@ class TpuSpaceToDepth(Pass):
 
 def _first_convolutions(ir: Context) -> pl.DataFrame:
     """For each module's first `call`, the convolution `op` to rewrite, its `argument` and the size of a `block`."""
-    ir.narrow(_CALL, FUNCTION, _CONVOLUTION, "tf.Pad", "tf.Cast")
     ir.expect(_CALLS, _CONVOLUTIONS, _LINKS)
     tables, calls, found, links = ir.tables, ir.find(_CALLS), ir.find(_CONVOLUTIONS), ir.query(_LINKS)
     module = ir.anchor_of(ints(calls, "op"))
@@ -77,7 +76,7 @@ def _is_thin_image(type: str) -> bool:
 
 def _rearrange_input(ir: Context, rewrite: SpaceToDepth, call: int, holder: int, index: int) -> None:
     """TensorFlow takes a replicated input by its place among the replicate's arguments, not the call's operands."""
-    buffer, operands = rewrite.buffer, rewrite.buffer.operands[call]
+    buffer, operands = rewrite.buffer, rewrite.buffer.operands(call)
     is_replicated, body = buffer.name[holder] == _REPLICATE, buffer.block[call]
     if index < len(operands) and not (is_replicated and ir.tables.value_block[operands[index]] == body):
         rewrite.on_host(call, [index])
@@ -92,10 +91,10 @@ def _rearrange_input(ir: Context, rewrite: SpaceToDepth, call: int, holder: int,
 
 def _pad_of(ir: Context, buffer: steps.EditBuffer, convolution: int) -> int:
     """The pad that feeds it, or NONE if a rank that the rewrite needs is unknown."""
-    operands = buffer.operands[convolution]
+    operands = buffer.operands(convolution)
     pad = buffer.producer[operands[0]]
-    is_padded = buffer.name[pad] == "tf.Pad" and len(buffer.operands[pad]) == 2
-    tensors = [shaped(buffer.type[value]) for value in operands + (buffer.operands[pad][:1] if is_padded else [])]
+    is_padded = buffer.name[pad] == "tf.Pad" and len(buffer.operands(pad)) == 2
+    tensors = [shaped(buffer.type[value]) for value in (*operands, *(buffer.operands(pad)[:1] if is_padded else ()))]
     if any(tensor.shape is None for tensor in tensors):
         return NONE
     if not is_padded:
