@@ -8,13 +8,12 @@ valid from step to step. A step that places ops reads these columns:
     rank           the order of those that go to one place; by default, that of the rows
 """
 
-from graphstore.steps.attributes import remove_attributes, rename, set_attributes, strip_attributes
+from graphstore.steps.attributes import copy_attributes, drop_attributes, remove_attributes, rename, set_attributes, strip_attributes
 from graphstore.steps.buffer import EditBuffer
 from graphstore.steps.captures import captured_uses, captures, isolate, redirect, regions_of
 from graphstore.steps.casting import cast_operands, cast_results
 from graphstore.steps.copying import clone, insert
 from graphstore.steps.editor import Editor
-from graphstore.steps.inheriting import copy_attributes
 from graphstore.steps.inlining import copy_functions, inline_calls
 from graphstore.steps.locations import set_locations
 from graphstore.steps.operands import append_operands, erase_operands, replace_uses, set_operands
@@ -39,6 +38,7 @@ __all__ = [
     "clone",
     "copy_attributes",
     "copy_functions",
+    "drop_attributes",
     "erase",
     "erase_operands",
     "erase_regions",

@@ -17,6 +17,7 @@ from graphstore.ir.arrays import (
     ints,
     lookup,
     mask_of,
+    one_of,
     pair,
     where,
 )
@@ -27,6 +28,7 @@ from graphstore.syntax.holes import BARE_ID
 from graphstore.syntax.parser import parse_attribute
 from graphstore.syntax.scanner import ParseError
 
+_OP_NAME = r"^[A-Za-z_][A-Za-z0-9_$]*\.[A-Za-z0-9_$.]+$"
 _NAME = f"(?:{canonical.PLAIN_STRING}|@{BARE_ID})"
 _PLAIN = rf"^(?:{_NAME}|\[{_NAME}(?:, {_NAME})*\]|[1-9][0-9]{{0,8}} : i(?:32|64))$"
 """Names and numbers, of which a pass may set millions that all differ. These need no respelling."""
@@ -37,10 +39,25 @@ def set_attributes(editor: Editor, attributes: pl.DataFrame, *, overwrite: bool 
 
     Without `overwrite`, an op that has the attribute keeps its own value.
     """
-    tables = editor.tables
-    attributes = attributes.filter(pl.struct("op", "name").is_last_distinct())
     ops, names = ints(attributes, "op"), _keys(attributes["name"])
-    values = respelled(tables, ops, attributes["value"])
+    last = pl.Series(pair(ops, codes(names))).is_last_distinct()
+    ops, names, texts = ops[last.to_numpy()], names.filter(last), attributes["value"].filter(last)
+    _set(editor, ops, names, respelled(editor.tables, ops, texts), overwrite)
+
+
+def copy_attributes(editor: Editor, copies: pl.DataFrame, only: str | None = None) -> None:
+    """Gives each `op` the attributes of its `source`, or those whose name matches the regular expression `only`."""
+    groups, sources = editor.tables.op_attributes, ints(copies, "source")
+    copied = editor.tables.attributes[groups.of(sources)]
+    copied = copied.with_columns(op=np.repeat(ints(copies, "op"), groups.counts[sources]))
+    if only is not None:
+        copied = copied.filter(_matching(copied["name"], only))
+    copied = copied.filter(pl.Series(pair(ints(copied, "op"), codes(copied["name"]))).is_last_distinct())
+    _set(editor, ints(copied, "op"), copied["name"], copied["value"], overwrite=True)
+
+
+def _set(editor: Editor, ops: Ints, names: pl.Series, values: pl.Series, overwrite: bool) -> None:
+    tables = editor.tables
     existing = _rows_of(tables, ops, names)
     changed = lookup(codes(tables.attributes["value"]), existing) != codes(values)
     changed &= overwrite | (existing == NONE)
@@ -59,14 +76,28 @@ def remove_attributes(editor: Editor, attributes: pl.DataFrame) -> None:
     _remove(editor, mask_of(existing[existing != NONE], len(tables.attributes)))
 
 
+def drop_attributes(editor: Editor, ops: Ids, *names: str) -> None:
+    """Takes the attributes of these names from all the ops."""
+    keys = _keys(pl.Series(names, dtype=pl.String))
+    _remove(editor, _belonging(editor.tables, ops) & one_of(editor.tables.attributes["name"], *keys))
+
+
 def strip_attributes(editor: Editor, ops: Ids, keep: str | None = None) -> None:
     """Takes all attributes from the ops, but for those whose name matches the regular expression `keep`."""
-    attributes = editor.tables.attributes
-    theirs = where(mask_of(np.asarray(ops), len(editor.tables.ops))[ints(attributes, "op")])
+    removed = _belonging(editor.tables, ops)
     if keep is not None:
-        names = attributes["name"].gather(theirs).cast(pl.String).str.strip_chars('"')
-        theirs = theirs[~names.str.contains(keep).to_numpy()]
-    _remove(editor, mask_of(theirs, len(attributes)))
+        removed[removed] = ~_matching(editor.tables.attributes["name"].filter(removed), keep)
+    _remove(editor, removed)
+
+
+def _belonging(tables: Tables, ops: Ids) -> Mask:
+    return mask_of(np.asarray(ops), len(tables.ops))[ints(tables.attributes, "op")]
+
+
+def _matching(keys: pl.Series, pattern: str) -> Mask:
+    ids, unique = distinct(keys)
+    names = pl.Series([canonical.unquote(key) if key.startswith('"') else key for key in unique], dtype=pl.String)
+    return names.str.contains(pattern).to_numpy()[ids]
 
 
 def _remove(editor: Editor, removed: Mask) -> None:
@@ -79,17 +110,17 @@ def rename(editor: Editor, ops: pl.DataFrame) -> None:
 
     It gains the properties that the parser fills in for such an op.
     """
-    ids, names = ints(ops, "op"), ops["name"].cast(pl.String)
-    if len(odd := ops.filter(~names.str.contains(r"^[A-Za-z_][A-Za-z0-9_$]*\.[A-Za-z0-9_$.]+$"))):
+    ids, (numbers, unique) = ints(ops, "op"), distinct(ops["name"])
+    if len(odd := ops.filter(~unique.str.contains(_OP_NAME).gather(numbers))):
         raise editor.tables.error(odd.item(0, "op"), f"can't be renamed {odd.item(0, 'name')!r}, which is no op name")
-    if changed := int((editor.tables.ops["name"].gather(ids).cast(pl.String) != names).sum()):
+    names = unique.cast(TEXT).gather(numbers)
+    if changed := np.count_nonzero(codes(editor.tables.ops["name"])[ids] != codes(names)):
         tables = editor.tables.replace(ops=with_cells(editor.tables.ops, ids, name=names))
-        theirs = mask_of(ids, len(tables.ops))[ints(tables.attributes, "op")]
+        theirs = _belonging(tables, ids)
         attributes = appended(tables.attributes.filter(~theirs), _sorted_out(tables, tables.attributes.filter(theirs)))
-        editor.update("ops renamed", changed, ops=tables.ops, attributes=attributes)
-        defaults = [(name, *entry) for name in names.unique() for entry in facts_of(name).defaults.items()]
-        if defaults:
-            implied = pl.DataFrame(defaults, ["of", "name", "value"], orient="row")
+        editor.update("ops renamed", int(changed), ops=tables.ops, attributes=attributes)
+        if defaults := [(name, *entry) for name in unique for entry in facts_of(name).defaults.items()]:
+            implied = pl.DataFrame(defaults, {"of": TEXT, "name": pl.String, "value": pl.String}, orient="row")
             set_attributes(editor, ops.select("op", of=names).join(implied, on="of"), overwrite=False)
 
 
@@ -112,7 +143,7 @@ def _keys(names: pl.Series) -> pl.Series:
 
 
 def _rows_of(tables: Tables, ops: Ints, names: pl.Series) -> Ints:
-    candidates = where(tables.attributes["name"].is_in(names.unique().implode()).to_numpy())
+    candidates = where(one_of(tables.attributes["name"], *names.unique()) & _belonging(tables, ops))
     keys = pair(ints(tables.attributes, "op")[candidates], codes(tables.attributes["name"])[candidates])
     order = np.argsort(keys, kind="stable")
     return lookup(candidates[order], find(keys[order], pair(ops, codes(names))))

@@ -1,7 +1,9 @@
 """The steps that put a `tf.Cast` between a value and its users, where two types differ."""
 
+import numpy as np
 import polars as pl
 
+from graphstore.ir.arrays import distinct, firsts, intern
 from graphstore.steps.copying import insert
 from graphstore.steps.editor import Editor
 from graphstore.steps.operands import replace_uses, set_operands
@@ -30,6 +32,6 @@ def cast_results(editor: Editor, results: pl.DataFrame) -> None:
 def _differing(editor: Editor, values: pl.DataFrame) -> pl.DataFrame:
     values = values.with_columns(editor.tables.values["type"].gather(values["value"]))
     values = values.filter(pl.col("type").cast(pl.String) != pl.col("wanted").cast(pl.String))
-    return values.filter(
-        pl.Series([not same_type(*pair) for pair in values["type", "wanted"].rows()], dtype=pl.Boolean)
-    )
+    kinds = intern(*(distinct(values[column])[0] for column in ("type", "wanted")))
+    same = np.array([same_type(*types) for types in values["type", "wanted"][firsts(kinds)].rows()], dtype=bool)
+    return values.filter(~same[kinds])

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import polars as pl
 
-from graphstore.ir.arrays import Ints, arange, ints, lookup, where
+from graphstore.ir.arrays import Ints, arange, ints, lookup, spans, where
 from graphstore.ir.combine import compact
 from graphstore.ir.tables import Tables
 
@@ -33,6 +33,17 @@ class Editor:
         """The `op`, `index`, `value` and `type` of the ops' results, in order."""
         values = self.tables.op_results.of(np.asarray(ops))
         return self.tables.values.select("op", "index", "type")[values].with_columns(value=values)
+
+    def bodies(self, ops: Ids, region: int = 0) -> pl.DataFrame:
+        """Each `op` in the first block of a region of the ops, with that `holder`; in order, and without terminators."""
+        groups, blocks = self.tables.block_ops, self.tables.entry_block(np.asarray(ops), region)
+        counts = np.maximum(lookup(groups.counts, blocks, 0) - 1, 0)
+        inner = groups.rows[spans(groups.starts[blocks], counts)]
+        return pl.DataFrame({"op": inner, "holder": np.repeat(ops, counts)}).cast(pl.Int32)
+
+    def attributes(self, ops: Ids, *names: str) -> pl.DataFrame:
+        """A row for each op, and a column for each name: that attribute as MLIR text, or null."""
+        return pl.DataFrame({name: self.tables.attribute_of(np.asarray(ops), name) for name in names})
 
     def terminators(self, ops: Ids, region: int = 0) -> Ints:
         return self.tables.terminator(np.asarray(ops), region)

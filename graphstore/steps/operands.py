@@ -83,6 +83,5 @@ def erase_operands(editor: Editor, operands: pl.DataFrame) -> None:
 
 def _existing(editor: Editor, operands: pl.DataFrame) -> Ints:
     uses = editor.tables.op_uses.nth(ints(operands, "op"), ints(operands, "index"))
-    if len(missing := operands.filter(uses == NONE)):
-        raise editor.tables.error(missing.item(0, "op"), f"has no operand {missing.item(0, 'index')}")
+    editor.tables.refuse(operands.filter(uses == NONE), "has no operand {index}")
     return uses

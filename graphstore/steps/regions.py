@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from graphstore.ir.arrays import NONE, Ints, full, ints, lookup, mask_of, rank_in_run, where
+from graphstore.ir.arrays import NONE, Ints, Mask, full, ints, lookup, mask_of, rank_in_run, where
 from graphstore.steps.copying import insert
 from graphstore.steps.editor import Editor, Ids, with_cells
 from graphstore.steps.operands import append_operands, replace_uses
@@ -26,7 +26,7 @@ def wrap(editor: Editor, members: pl.DataFrame, *, yield_unused: bool = False) -
     yield_values(editor, results if yield_unused else results.filter(_used_outside(editor, results)))
 
 
-def _used_outside(editor: Editor, values: pl.DataFrame) -> np.ndarray:
+def _used_outside(editor: Editor, values: pl.DataFrame) -> Mask:
     tables = editor.tables
     holder = full(len(tables.values))
     holder[ints(values, "value")] = ints(values, "op")
@@ -60,12 +60,10 @@ def inline_region(editor: Editor, ops: Ids, region: int = 0) -> None:
         ops[lookup(tables.region_blocks.counts, tables.op_regions.nth(ops, region)) != 1],
         "can be inlined only if its region is one block",
     )
-    blocks, terminators = tables.entry_block(ops, region), editor.terminators(ops, region)
-    results = editor.results(ops)
+    terminators, results = editor.terminators(ops, region), editor.results(ops)
     yielded = tables.operand(np.repeat(terminators, tables.op_results.counts[ops]), ints(results, "index"))
     replace_uses(editor, results.select("value", by=yielded).filter(yielded != NONE))
-    inner = pl.DataFrame({"op": tables.block_ops.of(blocks), "anchor": np.repeat(ops, tables.block_ops.counts[blocks])})
-    move(editor, inner.filter(~mask_of(terminators, len(tables.ops))[ints(inner, "op")]))
+    move(editor, editor.bodies(ops, region).rename({"holder": "anchor"}))
     erase(editor, ops)
 
 
@@ -75,8 +73,7 @@ def move_regions(editor: Editor, moves: pl.DataFrame) -> None:
         return
     tables, givers, takers = editor.tables, ints(moves, "op"), ints(moves, "to")
     moved = tables.op_regions.nth(givers, ints(moves, "region"))
-    if len(missing := moves.filter(moved == NONE)):
-        raise tables.error(missing.item(0, "op"), f"has no region {missing.item(0, 'region')}")
+    tables.refuse(moves.filter(moved == NONE), "has no region {region}")
     staying = tables.op_regions.of(np.union1d(givers, takers))
     staying = staying[~mask_of(moved, len(tables.regions))[staying]]
     regions, owners = np.append(staying, moved), np.append(ints(tables.regions, "op")[staying], takers)

@@ -29,7 +29,7 @@ def splice(editor: Editor, blocks: pl.DataFrame, arguments: pl.DataFrame) -> Spl
     bodies, terminators = tables.entry_block(holders), tables.terminator(holders)
     given = arguments.sort("row", maintain_order=True)["value"]
     replace_uses(editor, pl.DataFrame({"value": tables.block_arguments.of(bodies), "by": given}))
-    ops = pl.DataFrame({"row": rows.repeat(tables.block_ops.counts[bodies]), "op": tables.block_ops.of(bodies)})
+    ops = editor.bodies(holders).select("op", row=rows.repeat(tables.block_ops.counts[bodies] - 1))
     values = editor.operands(terminators).select("index", "value", row=rows.repeat(tables.op_uses.counts[terminators]))
     inline_region(editor, holders)
-    return Spliced(ops.filter(~np.isin(ints(ops, "op"), terminators)), values)
+    return Spliced(ops, values)
