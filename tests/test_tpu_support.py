@@ -35,7 +35,7 @@ def cluster(cores=1, mesh='""', assignment=(), replicas=1, devices=DEVICES):
 
 def placement(**settings):
     tables, ops = cluster(**settings)
-    return _topology.placements(tables, _topology.cluster_settings(tables, ops))[0]
+    return _topology.placements(tables, _topology.cluster_settings(tables, ops))[0][0]
 
 
 def test_without_a_topology_replicas_take_the_tpus_in_order():
@@ -86,8 +86,7 @@ def test_what_cannot_be_placed_is_an_error(settings, complaint):
     ],
 )
 def test_hosts(settings, hosts):
-    assert _topology.core_hosts(*cluster(**settings)) == [hosts]
-    assert _topology.cores_per_replica(*cluster(**settings)).tolist() == [len(hosts)]
+    assert _topology.core_hosts(*cluster(**settings))["host"].to_list() == hosts
 
 
 def test_a_message_reads_and_prints():

@@ -8,7 +8,14 @@ valid from step to step. A step that places ops reads these columns:
     rank           the order of those that go to one place; by default, that of the rows
 """
 
-from graphstore.steps.attributes import copy_attributes, drop_attributes, remove_attributes, rename, set_attributes, strip_attributes
+from graphstore.steps.attributes import (
+    copy_attributes,
+    drop_attributes,
+    remove_attributes,
+    rename,
+    set_attributes,
+    strip_attributes,
+)
 from graphstore.steps.buffer import EditBuffer
 from graphstore.steps.captures import captured_uses, captures, isolate, redirect, regions_of
 from graphstore.steps.casting import cast_operands, cast_results

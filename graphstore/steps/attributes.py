@@ -129,6 +129,8 @@ def respelled(tables: Tables, ops: Ints, texts: pl.Series) -> pl.Series:
     ids, unique = distinct(texts)
     unique = unique.fill_null("")
     doubtful, parsed = unique.str.contains(_PLAIN).not_().arg_true(), []
+    if texts.dtype == TEXT and doubtful.is_empty():
+        return texts
     for text, op in zip(unique.gather(doubtful), ops[firsts(ids)[doubtful]], strict=True):
         try:
             parsed.append(parse_attribute(text))

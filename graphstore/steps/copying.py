@@ -2,7 +2,6 @@
 
 import re
 import string
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl

@@ -35,15 +35,19 @@ class Editor:
         return self.tables.values.select("op", "index", "type")[values].with_columns(value=values)
 
     def bodies(self, ops: Ids, region: int = 0) -> pl.DataFrame:
-        """Each `op` in the first block of a region of the ops, with that `holder`; in order, and without terminators."""
+        """Each `op` in the first block of a region of the ops, with that `holder`; in order, without terminators."""
         groups, blocks = self.tables.block_ops, self.tables.entry_block(np.asarray(ops), region)
         counts = np.maximum(lookup(groups.counts, blocks, 0) - 1, 0)
         inner = groups.rows[spans(groups.starts[blocks], counts)]
         return pl.DataFrame({"op": inner, "holder": np.repeat(ops, counts)}).cast(pl.Int32)
 
-    def attributes(self, ops: Ids, *names: str) -> pl.DataFrame:
-        """A row for each op, and a column for each name: that attribute as MLIR text, or null."""
-        return pl.DataFrame({name: self.tables.attribute_of(np.asarray(ops), name) for name in names})
+    def producers(self, values: Ids) -> Ints:
+        """By value: the op that defines it, or NONE for an argument."""
+        return lookup(ints(self.tables.values, "op"), np.asarray(values))
+
+    def use_counts(self) -> Ints:
+        """For every value."""
+        return np.bincount(ints(self.tables.uses, "value"), minlength=len(self.tables.values))
 
     def terminators(self, ops: Ids, region: int = 0) -> Ints:
         return self.tables.terminator(np.asarray(ops), region)

@@ -1,7 +1,5 @@
-// Each op that describes a TPU computation: its name as attribute text, its replicas, and the cores of each.
+// Each op that describes a TPU computation, with its number of replicas and the cores of each.
 MATCH (o:Op {name: 'tf.TPUReplicateMetadata'})
-OPTIONAL MATCH (o)-[:HAS_ATTR]->(computation:Attr {name: '_replication_info'})
 OPTIONAL MATCH (o)-[:HAS_ATTR]->(replicas:Attr {name: 'num_replicas'})
 OPTIONAL MATCH (o)-[:HAS_ATTR]->(cores:Attr {name: 'num_cores_per_replica'})
-RETURN o.id AS op, o.block AS block, coalesce(computation.value, '') AS computation, replicas.int AS replicas,
-  coalesce(cores.int, 1) AS cores
+RETURN o.id AS op, o.block AS block, replicas.int AS replicas, coalesce(cores.int, 1) AS cores

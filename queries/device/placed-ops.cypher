@@ -1,4 +1,4 @@
 // Each op whose device attribute is a string, even an empty one.
-MATCH (o:Op)-[:HAS_ATTR]->(device:Attr {name: 'device'})
-WHERE device.value STARTS WITH '"'
-RETURN o.id AS op, device.text AS device, device.value AS literal
+MATCH (o:Op)-[:HAS_ATTR]->(placed:Attr {name: 'device'})
+WHERE placed.value STARTS WITH '"'
+RETURN o.id AS op, placed.text AS device, placed.value AS literal

@@ -5,7 +5,7 @@ import polars as pl
 
 from graphstore import steps
 from graphstore.facts import Trait, ops_with
-from graphstore.ir.arrays import NONE, Ints, arange, full, ints, inverse
+from graphstore.ir.arrays import NONE, Ints, arange, full, ints, inverse, lookup
 from graphstore.kernels.clustering import Edges, merged_order
 from graphstore.passes import Context
 
@@ -17,17 +17,19 @@ class Blocks:
         self._ir = ir
         self.ops = ir.tables.block_ops.of(blocks.unique().sort().to_numpy())
         self._node = inverse(self.ops, len(ir.tables.ops))
-        self.dependencies = self._edges("general/dependencies")
-        self.control = self._edges("general/effect-order")
+        later, earlier = (self._node[ends.to_numpy()] for ends in ir.query("general/effect-order"))
+        self.control = later[later != NONE], earlier[later != NONE]
+        self.dependencies = ir.dependencies(self.ops)
 
     def operands(self) -> Edges:
         """The `dependencies` without those that an op has only through the ops nested in it."""
-        holds_ops = self._ir.tables.op_regions.counts[self.ops[self.dependencies[0]]].any()
-        return self._edges("clusters/local-feeds") if holds_ops else self.dependencies
-
-    def _edges(self, query: str) -> Edges:
-        users, producers = (self._node[column.to_numpy()] for column in self._ir.query(query))
-        return users[users != NONE], producers[users != NONE]
+        ir = self._ir
+        if not ir.tables.op_regions.counts[self.ops[self.dependencies[0]]].any():
+            return self.dependencies
+        uses, block = ir.operands(self.ops), ints(ir.tables.ops, "block")
+        users, producers = ints(uses, "op"), ir.producers(uses["value"])
+        local = lookup(block, producers) == block[users]
+        return self._node[users[local]], self._node[producers[local]]
 
     def numbers(self, members: pl.DataFrame, *keys: str) -> Ints:
         """By node: a number that it shares with each `op` that has the same keys, or NONE if it has no row."""

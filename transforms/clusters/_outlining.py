@@ -10,7 +10,6 @@ from graphstore.passes import Context
 
 def outline_holders(ir: Context, holder: str) -> None:
     """Makes each op of this name a `NAME_func`. The functions go to the module's end, those of inner ops first."""
-    ir.narrow(holder)
     found = ir.find("clusters/outlined-names", holder=holder)
     tables, layout, ops = ir.tables, ir.tables.layout, ints(found, "op")
     returned = ir.operands(ir.terminators(ops))
@@ -28,4 +27,4 @@ def outline_holders(ir: Context, holder: str) -> None:
     calls = found.select("op", name=pl.lit("func"), value=functions["symbol"])
     private = functions.select("op", name=pl.lit("sym_visibility"), value=pl.lit('"private"'))
     steps.set_attributes(ir, pl.concat([calls, private], how="vertical_relaxed"))
-    steps.remove_attributes(ir, found.drop_nulls().select("op", name=pl.lit("_cluster_outlined_function_name")))
+    steps.drop_attributes(ir, found.drop_nulls()["op"], "_cluster_outlined_function_name")

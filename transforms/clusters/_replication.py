@@ -7,9 +7,9 @@ from graphstore import steps
 from graphstore.ir.arrays import NONE, Ints, arange, follow, full, ints, lookup, mask_of, rank_in_run, where
 from graphstore.ir.tables import Tables
 from graphstore.passes import Context
+from graphstore.transforms.device._ops import PARTITIONED_INPUT, PARTITIONED_OUTPUT
 
 INPUT, OUTPUT = "tf.TPUReplicatedInput", "tf.TPUReplicatedOutput"
-PARTITIONED_INPUT, PARTITIONED_OUTPUT = "tf.TPUPartitionedInputV2", "tf.TPUPartitionedOutputV2"
 SHARDING = "^(partition_dims|_XlaSharding|_XlaShardingV2)$"
 """The attributes that say how a value is partitioned."""
 MOST_COPIES = 1 << 20
@@ -39,8 +39,10 @@ def erase_adapters(ir: Context, ops: Ints) -> None:
     """Erases replicated inputs and outputs. One that no replicate has replaced must be unused, or of one replica."""
     tables = ir.tables
     single = (tables.op_uses.counts[ops] == 1) & (tables.op_results.counts[ops] == 1)
-    left = ir.results(ops[~single]).join(tables.uses, on="value", how="semi", maintain_order="left")
-    ir.tables.refuse(left, "is used by an op that is not replicated with it")
+    left = ir.results(ops[~single])
+    ir.tables.refuse(
+        left.filter(ir.use_counts()[ints(left, "value")] > 0), "is used by an op that is not replicated with it"
+    )
     _forward(ir, ops[single])
     steps.erase(ir, ops[~single])
 
@@ -69,7 +71,7 @@ def _partitioned_outputs(ir: Context, clusters: pl.DataFrame) -> tuple[pl.DataFr
     tables, used = ir.tables, ints(ir.tables.uses, "value")
     user = full(len(tables.values))
     user[used] = ints(tables.uses, "op")
-    user[np.bincount(used, minlength=len(user)) != 1] = NONE
+    user[ir.use_counts() != 1] = NONE
     passed_on = where(lookup(tables.named("tf.Identity"), user, False))
     onward = arange(len(user))
     onward[passed_on] = tables.op_results.nth(user[passed_on], 0)
@@ -114,18 +116,17 @@ def _inputs(ir: Context, clusters: pl.DataFrame) -> pl.DataFrame:
 
 def _wrap(ir: Context, clusters: pl.DataFrame, inputs: pl.DataFrame) -> pl.DataFrame:
     """Moves each cluster into a new `replicate`, which has its attributes but as yet no operands or results."""
-    mirrored = pl.int_range(pl.len()).filter("mirrored").cast(pl.String).str.join(", ")
-    sizes = inputs.group_by("cluster").agg(
-        spread=_COUNT.filter(~pl.col("packed")).sum(), packed=pl.col("packed").sum(), mirrored=mirrored
-    )
+    inputs = inputs.with_columns(index=rank_in_run(ints(inputs, "cluster")), spread=_COUNT * ~pl.col("packed"))
+    sizes = inputs.group_by("cluster").agg(pl.sum("spread", "packed"))
     sizes = clusters.join(sizes, on="cluster", how="left", maintain_order="left").fill_null(0)
     holes = sizes.select(pl.col("spread", "packed").cast(pl.String), n=_REPLICAS.cast(pl.String), anchor="cluster")
     replicates = steps.insert(ir, _REPLICATE, holes)["op"]
-    marked = sizes.with_columns(op=replicates).filter(pl.col("mirrored") != "")
-    name = pl.lit("_mirrored_variable_indices")
-    steps.set_attributes(ir, marked.select("op", name=name, value=pl.format("[{}]", "mirrored")))
+    clusters = clusters.with_columns(replicate=replicates)
+    mirrored = inputs.filter("mirrored").group_by("cluster").agg(pl.col("index").cast(pl.String).str.join(", "))
+    marks = mirrored.join(clusters, on="cluster").select(op="replicate", value=pl.format("[{}]", "index"))
+    steps.set_attributes(ir, marks.with_columns(name=pl.lit("_mirrored_variable_indices")))
     steps.move(ir, clusters.select(op="cluster", anchor=ir.terminators(replicates)))
-    return clusters.with_columns(replicate=replicates)
+    return clusters
 
 
 def _take_inputs(ir: Context, inputs: pl.DataFrame) -> None:

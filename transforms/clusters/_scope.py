@@ -1,14 +1,10 @@
 """Which ops a pass on a module takes in, and the marks that an op loses inside a TPU cluster."""
 
-import polars as pl
-
 from graphstore import steps
 from graphstore.derived.devices import parse_device
 from graphstore.ir.arrays import Mask, each_distinct, ints, mask_of, where
 from graphstore.passes import Context
-
-CLUSTER = "tf_device.cluster"
-PLACED = "device/placed-ops"
+from graphstore.syntax import canonical
 
 
 def in_own_functions(ir: Context) -> Mask:
@@ -19,21 +15,19 @@ def in_own_functions(ir: Context) -> Mask:
     return tables.layout.within(functions[own & (tables.entry_block(functions) >= 0)])
 
 
-def unmark(ir: Context, ops: Mask, placed: pl.DataFrame, *others: str) -> None:
-    """Takes from the ops what their cluster now says for them, and the `others` attributes.
+def unmark(ir: Context, ops: Mask, placed: Mask, *others: str) -> None:
+    """Takes from the ops what their cluster now says for them, the `others` attributes, and the device of the `placed`.
 
-    The `device` of a `placed` op stays if it is a replicated core, since sharding is inferred from that.
+    A replicated core stays, since sharding is inferred from that.
     """
-    placed = placed.filter(ops[ints(placed, "op")])
-    devices = placed.filter(~each_distinct(placed["device"], _is_replicated_core)).select("op", name=pl.lit("device"))
-    marks = [
-        ir.tables.attribute(name).select(pl.col("op").cast(pl.Int64), name=pl.lit(name))
-        for name in ("_replication_info", "_xla_compile_device_type", *others)
-    ]
-    removed = pl.concat([devices, *marks])
-    steps.remove_attributes(ir, removed.filter(ops[ints(removed, "op")]))
+    devices = ir.tables.attribute("device")
+    devices = devices.filter(placed[ints(devices, "op")])
+    steps.drop_attributes(ir, devices["op"].filter(each_distinct(devices["value"], _is_needless)), "device")
+    steps.drop_attributes(ir, where(ops), "_replication_info", "_xla_compile_device_type", *others)
 
 
-def _is_replicated_core(name: str) -> bool:
-    device = parse_device(name)
-    return device is not None and device.type == "TPU_REPLICATED_CORE"
+def _is_needless(literal: str) -> bool:
+    if not literal.startswith('"'):
+        return False
+    device = parse_device(canonical.unquote(literal))
+    return device is None or device.type != "TPU_REPLICATED_CORE"

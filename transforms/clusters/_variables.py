@@ -3,22 +3,26 @@
 import numpy as np
 import polars as pl
 
-from graphstore.derived.calls import FUNCTION
-from graphstore.ir.arrays import ints
+from graphstore.ir.arrays import NONE, ints
 from graphstore.passes import Context
-from graphstore.transforms.device._replicates import REPLICATE
-
-CLUSTER_FUNC, PARALLEL_EXECUTE = "tf_device.cluster_func", "tf_device.parallel_execute"
-_READS, _WRITES = "clusters/passed-reads", "clusters/written-results"
-
-
-def expect_accesses(ir: Context, *others: str) -> None:
-    """Leaves out of the graph the computations' own ops, which are most of a program."""
-    ir.narrow(CLUSTER_FUNC, PARALLEL_EXECUTE, REPLICATE, FUNCTION, "tf.ReadVariableOp", "tf.AssignVariableOp")
-    ir.expect(_READS, _WRITES, *others)
 
 
 def reads_and_writes(ir: Context) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """A write is `sole` if the result that it assigns has no other use."""
-    writes, uses = ir.find(_WRITES), np.bincount(ints(ir.tables.uses, "value"))
-    return ir.find(_READS), writes.with_columns(sole=uses[ints(writes, "result")] == 1)
+    """Each `access` that passes a `value` to or from an `op`, with the variable's `handle` and that one's `maker`.
+
+    `index` is the value's place among the op's operands or results. It is `sole` if it has no other use.
+    """
+    tables, found = ir.tables, ir.find("clusters/variable-accesses").cast({"op": pl.Int32, "access": pl.Int32})
+    ops, accesses, writes = ints(found, "op"), ints(found, "access"), found["writes"].to_numpy()
+    values = tables.operand(np.where(writes, accesses, ops), ints(found, "index"))
+    handles = tables.operand(accesses, 0)
+    found = found.with_columns(
+        value=values,
+        index=np.where(writes, ints(tables.values, "index")[values], found["index"]),
+        sole=ir.use_counts()[values] == 1,
+        handle=handles,
+        maker=ir.producers(handles),
+    )
+    # FEEDS also leads through islands.
+    found = found.filter((ir.producers(values) == np.where(writes, ops, accesses)) & (handles != NONE))
+    return found.filter(~pl.col("writes")), found.filter("writes")

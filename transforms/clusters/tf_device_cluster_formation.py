@@ -8,8 +8,7 @@ from graphstore.kernels.clustering import device_clusters, last_members
 from graphstore.passes import Context, Pass
 from graphstore.transforms.clusters._gathering import Blocks
 from graphstore.transforms.clusters._scope import in_own_functions
-
-_LAUNCH = '"tf_device.launch"() <{device = $device}> ({ "tf_device.return"() : () -> () }) : () -> ()'
+from graphstore.transforms.device._ops import EMPTY_LAUNCH, LAUNCH
 
 
 @dataclass(frozen=True)
@@ -44,11 +43,11 @@ class DeviceClusterFormation(Pass):
         if not len(members):
             return
         ir.tables.refuse(
-            members.filter(ir.tables.named("tf_device.launch")[ints(members, "op")])["op"],
+            members.filter(ir.tables.named(LAUNCH)[ints(members, "op")])["op"],
             "can't give up its device to another launch",
         )
         blocks = Blocks(ir, members["block"])
         devices = blocks.numbers(members, "block", "device")
         leader = last_members(device_clusters(devices, blocks.operands(), blocks.dependencies, blocks.control))
-        blocks.gather(members, leader, blocks.dependencies, _LAUNCH)
-        steps.remove_attributes(ir, members.select("op", name=pl.lit("device")))
+        blocks.gather(members, leader, blocks.dependencies, EMPTY_LAUNCH)
+        steps.drop_attributes(ir, members["op"], "device")

@@ -2,7 +2,7 @@ from dataclasses import dataclass
 
 from graphstore.passes import Context, Pass
 from graphstore.transforms.clusters._outlining import outline_holders
-from graphstore.transforms.clusters._scope import CLUSTER
+from graphstore.transforms.device._ops import CLUSTER
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,7 @@ from dataclasses import dataclass
 
 from graphstore.passes import Context, Pass, option
 from graphstore.transforms.clusters._outlining import outline_holders
-
-_LAUNCH = "tf_device.launch"
+from graphstore.transforms.device._ops import LAUNCH
 
 
 @dataclass(frozen=True)
@@ -22,9 +21,9 @@ class DeviceLaunchOutlining(Pass):
 
     name = "tf-device-launch-outlining"
     anchor = "builtin.module"
-    triggers = (_LAUNCH,)
+    triggers = (LAUNCH,)
 
     globally_unique_func_names: bool = option(True, "Has no effect, as in TensorFlow: names are unique in a module.")
 
     def run(self, ir: Context) -> None:
-        outline_holders(ir, _LAUNCH)
+        outline_holders(ir, LAUNCH)

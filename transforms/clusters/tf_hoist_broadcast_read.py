@@ -8,7 +8,7 @@ from graphstore.derived.resources import argument_attributes
 from graphstore.ir.arrays import NONE, Ints, each_distinct, ints, mask_of
 from graphstore.passes import Context, Pass
 from graphstore.syntax import canonical
-from graphstore.transforms.device._replicates import REPLICATE
+from graphstore.transforms.device._ops import REPLICATE
 
 _READ = "tf.ReadVariableOp"
 
@@ -32,7 +32,8 @@ class HoistBroadcastRead(Pass):
     def run(self, ir: Context) -> None:
         placed = argument_attributes(ir.tables, "tf.device").filter(pl.col("text").str.starts_with('"'))
         if len(placed) and ir.has(_READ):
-            uses = ir.find("clusters/argument-uses").cast(pl.Int32).join(placed, on="value")
+            read = placed.join(ir.find("clusters/argument-reads").cast(pl.Int32), on="value", how="semi")
+            uses = ir.tables.uses.join(read, on="value")
             for replicates in ir.innermost_first(ir.find("general/ops-named", names=[REPLICATE])):
                 _hoist(ir, ints(replicates, "op"), uses)
 

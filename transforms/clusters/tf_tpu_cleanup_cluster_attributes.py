@@ -4,10 +4,9 @@ from graphstore.derived.calls import CALLS, FUNCTION
 from graphstore.ir.arrays import NONE, Mask, ints, where
 from graphstore.kernels.reachability import reachable
 from graphstore.passes import Context, Pass
-from graphstore.transforms.clusters._scope import CLUSTER, PLACED, unmark
+from graphstore.transforms.clusters._scope import unmark
+from graphstore.transforms.device._ops import CLUSTER, LAUNCH
 from graphstore.transforms.tpu._topology import module_devices
-
-_CALLS = "general/direct-calls"
 
 
 @dataclass(frozen=True)
@@ -27,17 +26,14 @@ class TpuCleanupClusterAttributes(Pass):
 
     def run(self, ir: Context) -> None:
         module_devices(ir.tables, ir.anchors)
-        if not ir.has(CLUSTER):
-            return
-        ir.expect(PLACED, _CALLS)
-        placed = ir.query(PLACED)
-        launches = ir.tables.named("tf_device.launch")[ints(placed, "op")]
-        unmark(ir, _run_in_clusters(ir) & ~ir.tables.named(CLUSTER), placed.filter(~launches), "_class")
+        if ir.has(CLUSTER):
+            ops = _run_in_clusters(ir) & ~ir.tables.named(CLUSTER)
+            unmark(ir, ops, ops & ~ir.tables.named(LAUNCH), "_class")
 
 
 def _run_in_clusters(ir: Context) -> Mask:
     """For every op, whether it is in a cluster, or in a function that one calls, however indirectly."""
-    layout, calls = ir.tables.layout, ir.query(_CALLS, calls=list(CALLS))
+    layout, calls = ir.tables.layout, ir.query("general/direct-calls", calls=list(CALLS))
     ops, callees = ints(calls, "op"), ints(calls, "function")
     inside = layout.within(ints(ir.find("general/ops-named", names=[CLUSTER]), "op"))
     callers = layout.nearest(ir.tables.named(FUNCTION))[ops]

@@ -4,17 +4,15 @@ import numpy as np
 import polars as pl
 
 from graphstore import steps
-from graphstore.ir.arrays import Mask, ints
-from graphstore.kernels.clustering import keepable, last_members
+from graphstore.ir.arrays import Ints, Mask, ints
+from graphstore.kernels.clustering import Edges, keepable, last_members
 from graphstore.passes import Context, Pass
+from graphstore.transforms.clusters._computations import CONSTANT, METADATA, TARGET, check_metadata
 from graphstore.transforms.clusters._gathering import Blocks
 from graphstore.transforms.clusters._replication import INPUT, OUTPUT, erase_adapters, replicate
-from graphstore.transforms.clusters._scope import PLACED, in_own_functions, unmark
+from graphstore.transforms.clusters._scope import in_own_functions, unmark
 
-_METADATA, _CONSTANT = "tf.TPUReplicateMetadata", "tf.Const"
 _CLUSTER = '"tf_device.cluster"() ({ "tf_device.return"() : () -> () }) : () -> ()'
-_COMPUTATION, _TARGET = pl.col("computation"), pl.col("target")
-_IS_NAMED = _COMPUTATION.str.starts_with('"') & (_COMPUTATION != '""')
 
 
 @dataclass(frozen=True)
@@ -50,17 +48,14 @@ class TpuClusterFormation(Pass):
     anchor = "builtin.module"
 
     def run(self, ir: Context) -> None:
-        if not ir.has(_METADATA):
-            ir.narrow(_CONSTANT, INPUT, OUTPUT)
-        ir.expect("clusters/tpu-metadata", "clusters/tpu-candidates", PLACED)
+        ir.expect("clusters/tpu-metadata", "clusters/tpu-members")
         own = in_own_functions(ir)
-        constants, adapters = (
-            ints(ir.find("general/ops-named", names=names), "op") for names in ([_CONSTANT], [INPUT, OUTPUT])
-        )
+        found = ints(ir.find("general/ops-named", names=[CONSTANT, INPUT, OUTPUT]), "op")
+        is_constant = ir.tables.named(CONSTANT)[found]
         if len(metadata := _metadata(ir, own)):
             _form_clusters(ir, metadata)
-        erase_adapters(ir, adapters[own[adapters]])
-        steps.strip_attributes(ir, constants, keep="^value$")
+        erase_adapters(ir, found[own[found] & ~is_constant])
+        steps.strip_attributes(ir, found[is_constant], keep="^value$")
 
 
 def _metadata(ir: Context, own: Mask) -> pl.DataFrame:
@@ -77,42 +72,25 @@ def _metadata(ir: Context, own: Mask) -> pl.DataFrame:
     return found.filter(own[ops] & ~beside[layout.parent[ops]])
 
 
-def _members(ir: Context, metadata: pl.DataFrame) -> pl.DataFrame:
-    """The ops to compile for a TPU, each with its `metadata` op and that one's columns."""
-    unnamed = "needs the name of its computation, as the string _replication_info"
-    ir.tables.refuse(metadata.filter(~_IS_NAMED), unnamed)
-    repeated = metadata.filter(~pl.struct("block", "computation").is_first_distinct())
-    ir.tables.refuse(repeated, "describes the computation {computation} a second time")
-    ir.tables.refuse(metadata.filter(pl.col("replicas").is_null()), "needs the attribute num_replicas")
-
-    marked = ir.find("clusters/tpu-candidates").join(metadata, on="block", how="semi", maintain_order="left")
-    ir.tables.refuse(marked.filter(~_IS_NAMED), unnamed)
-    unknown = marked.filter(~_TARGET.is_in(['""', '"CPU"', '"GPU"', '"TPU"']))
-    ir.tables.refuse(
-        unknown, 'has a _replication_info, so needs an _xla_compile_device_type: "TPU", "GPU", "CPU" or ""'
-    )
-    targeted = marked.filter(_TARGET != '""').with_columns(other=_TARGET.first().over("block"))
-    ir.tables.refuse(
-        targeted.filter(pl.col("other") != _TARGET), "is compiled for {target}, but an op before it for {other}"
-    )
-    described = metadata.rename({"op": "metadata"})
-    return targeted.filter(_TARGET == '"TPU"').join(described, on=["block", "computation"], maintain_order="left")
-
-
 def _form_clusters(ir: Context, metadata: pl.DataFrame) -> None:
-    if len(members := _members(ir, metadata)):
-        placed, blocks = ir.query(PLACED), Blocks(ir, members["block"])
+    check_metadata(ir, metadata)
+    members = ir.find("clusters/tpu-members").join(metadata, left_on="metadata", right_on="op", maintain_order="left")
+    if len(members := members.filter(ir.tables.attribute_of(ints(members, "op"), TARGET) == '"TPU"')):
+        blocks = Blocks(ir, members["block"])
         leader = last_members(blocks.numbers(members, "metadata"))
-        # The metadata has unknown effects, and is about to go.
-        stays = ~ir.tables.named(_METADATA)[blocks.ops]
-        users, earlier = (ends[stays[blocks.control[0]] & stays[blocks.control[1]]] for ends in blocks.control)
-        kept = keepable(leader, blocks.operands(), (users, earlier))
-        edges = np.append(blocks.dependencies[0], users[kept]), np.append(blocks.dependencies[1], earlier[kept])
-
-        unmark(ir, ir.tables.layout.within(ints(members, "op")), placed)
-        clusters = blocks.gather(members, leader, edges, _CLUSTER).with_columns(op="holder")
+        inside = ir.tables.layout.within(ints(members, "op"))
+        unmark(ir, inside, placed=inside)
+        clusters = blocks.gather(members, leader, _order(ir, blocks, leader), _CLUSTER).with_columns(op="holder")
         steps.copy_attributes(ir, clusters.select("op", source="metadata"))
-        dropped = pl.DataFrame({"name": ["name", "num_replicas"]})
-        steps.remove_attributes(ir, clusters.select("op").join(dropped, how="cross"))
+        steps.drop_attributes(ir, clusters["op"], "name", "num_replicas")
         replicate(ir, clusters)
     steps.erase(ir, metadata["op"])
+
+
+def _order(ir: Context, blocks: Blocks, leader: Ints) -> Edges:
+    """What must stay in order: all uses, and as many side effects as can."""
+    # The metadata has unknown effects, and is about to go.
+    stays = ~ir.tables.named(METADATA)[blocks.ops]
+    later, earlier = (ends[stays[blocks.control[0]] & stays[blocks.control[1]]] for ends in blocks.control)
+    kept = keepable(leader, blocks.operands(), (later, earlier))
+    return np.append(blocks.dependencies[0], later[kept]), np.append(blocks.dependencies[1], earlier[kept])

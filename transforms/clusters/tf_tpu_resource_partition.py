@@ -9,11 +9,11 @@ from graphstore.derived.types import shaped
 from graphstore.ir.arrays import NONE, arange, distinct, each_distinct, ints, lookup, rank_in_run
 from graphstore.passes import Context, Pass
 from graphstore.syntax import canonical
-from graphstore.transforms.clusters._replication import MOST_COPIES, PARTITIONED_INPUT, PARTITIONED_OUTPUT, SHARDING
-from graphstore.transforms.clusters._variables import CLUSTER_FUNC, PARALLEL_EXECUTE, expect_accesses, reads_and_writes
+from graphstore.transforms.clusters._replication import MOST_COPIES, SHARDING
+from graphstore.transforms.clusters._variables import reads_and_writes
+from graphstore.transforms.device._ops import CLUSTER_FUNC, PARALLEL_EXECUTE, PARTITIONED_INPUT, PARTITIONED_OUTPUT
 from graphstore.transforms.tpu import _protos
 
-_CALLS = "clusters/spmd-calls"
 _READ = '%read = "tf.ReadVariableOp"(%part) : ($part) -> $type'
 _ASSIGN = '"tf.AssignVariableOp"(%part, %shard) <{validate_shape = false}> : ($part, $shard) -> ()'
 
@@ -40,26 +40,22 @@ class TpuResourcePartition(Pass):
     triggers = (CLUSTER_FUNC,)
 
     def run(self, ir: Context) -> None:
-        expect_accesses(ir, _CALLS)
-        if not len(calls := ir.find(_CALLS).with_row_index("turn")):
+        if not len(calls := ir.find("clusters/spmd-calls").cast({"op": pl.Int32}).with_row_index("turn")):
             return
         tables, ops = ir.tables, ints(calls, "op")
         around = tables.layout.nearest(tables.named(PARALLEL_EXECUTE))[ops]
         giving = calls.with_columns(op=np.where(around == NONE, ops, around)).unique("op", keep="first")
         reads, writes = reads_and_writes(ir)
         writes = _partitioned(ir, writes.filter("sole").join(giving, on="op"))
-        reads = _partitioned(ir, reads.join(calls, on="op")).unique("read", keep="first", maintain_order=True)
+        reads = _partitioned(ir, reads.join(calls, on="op")).unique("access", keep="first", maintain_order=True)
         if len(writes):
             _split_writes(ir, writes)
         if len(reads):
             _split_reads(ir, reads)
+        _erase_unused_joins(ir, pl.concat([writes, reads]))
 
-        # TensorFlow looks for an unused join only after splitting a read of it.
-        latest = pl.concat([writes.select("maker", "turn", is_read=False), reads.select("maker", "turn", is_read=True)])
-        joins = latest.sort("turn", "is_read").unique("maker", keep="last").filter("is_read")["maker"]
-        steps.erase(ir, ir.results(joins).join(ir.tables.uses, on="value", how="anti")["op"])
         alone = np.unique(around[lookup(tables.op_regions.counts, around) == 1])
-        crowded = pl.DataFrame({"op": alone[tables.block_ops.counts[tables.entry_block(alone)] != 2]})
+        crowded = alone[tables.block_ops.counts[tables.entry_block(alone)] != 2]
         ir.tables.refuse(crowded, "has just one region, which must then hold just the TPU computation")
         steps.inline_region(ir, alone)
 
@@ -71,7 +67,7 @@ def _partitioned(ir: Context, accesses: pl.DataFrame) -> pl.DataFrame:
     parts = ir.operands(accesses["maker"].unique())
     numbers, types = distinct(parts["type"])
     held = pl.Series(map(_held_type, types), dtype=pl.String).gather(numbers)
-    joins = parts.select(maker=pl.col("op").cast(pl.Int64), part="value", type=held).group_by("maker").all()
+    joins = parts.select(maker="op", part="value", type=held).group_by("maker").all()
     joins = joins.with_columns(packed=tables.attribute_of(ints(joins, "maker"), "is_packed", '""') == "true")
     return accesses.join(joins.filter(~pl.col("type").list.contains("")), on="maker").sort("turn", "index")
 
@@ -94,34 +90,40 @@ def _split_writes(ir: Context, writes: pl.DataFrame) -> None:
     uneven = writes.filter(~pl.col("packed"), count != cores).with_columns(op="maker")
     ir.tables.refuse(uneven, "needs an operand for each of {cores} cores, but has {count}")
 
-    template = f'"{PARTITIONED_OUTPUT}"(%result) : ($result) -> ()'
-    splits = steps.insert(ir, template, writes.select("result", anchor="assign", origin="op"))["op"]
+    template = f'"{PARTITIONED_OUTPUT}"(%value) : ($value) -> ()'
+    splits = steps.insert(ir, template, writes.select("value", anchor="access", origin="op"))["op"]
     steps.copy_attributes(ir, writes.select(op=splits, source="maker"), only=SHARDING)
     parts = writes.with_columns(op=splits).explode("part", "type")
     parts = parts[np.repeat(arange(len(parts)), parts.select(pl.when("packed").then(cores).otherwise(1)).to_series())]
     shards = steps.add_results(ir, parts.select("op", "type"))
-    steps.insert(ir, _ASSIGN, parts.select("part", shard=shards, anchor="assign"))
-    steps.erase(ir, writes["assign"])
+    steps.insert(ir, _ASSIGN, parts.select("part", shard=shards, anchor="access"))
+    steps.erase(ir, writes["access"])
 
 
 def _split_reads(ir: Context, reads: pl.DataFrame) -> None:
-    uses = ir.tables.uses.join(reads.select("value", "maker", "packed", "part", "read"), on="value")
+    uses = ir.tables.uses.join(reads.select("value", "maker", "packed", "part", "access"), on="value")
     by_host = uses.filter(~ir.tables.named(CLUSTER_FUNC)[ints(uses, "op")])
     _check_copies(ir, by_host.with_columns(op="maker").unique("op").sort("op"))
 
     template = f'%joined = "{PARTITIONED_INPUT}"() : () -> $value'
     joins = steps.insert(ir, template, reads.select("value", anchor="maker"))
     steps.copy_attributes(ir, reads.select(op=joins["op"], source="maker"), only=f"{SHARDING}|^is_packed$")
-    parts = reads.select("read", "part", "type", op=joins["op"]).explode("part", "type")
+    parts = reads.select("access", "part", "type", op=joins["op"]).explode("part", "type")
     once = parts.unique(["op", "part"], keep="first", maintain_order=True)
     once = once.with_columns(
-        value=steps.insert(ir, _READ, once.select("part", "type", anchor="op", origin="read"))["read"]
+        value=steps.insert(ir, _READ, once.select("part", "type", anchor="op", origin="access"))["read"]
     )
     steps.append_operands(ir, parts.join(once, on=["op", "part"], maintain_order="left"))
-    firsts = once.filter(rank_in_run(ints(once, "op")) == 0).select("read", "value")
-    steps.set_operands(ir, by_host.select("op", "index", "read").join(firsts, on="read"))
+    firsts = once.filter(rank_in_run(ints(once, "op")) == 0).select("access", "value")
+    steps.set_operands(ir, by_host.select("op", "index", "access").join(firsts, on="access"))
     steps.replace_uses(ir, reads.select("value", by=joins["joined"]))
-    steps.erase(ir, reads["read"])
+    steps.erase(ir, reads["access"])
+
+
+def _erase_unused_joins(ir: Context, accesses: pl.DataFrame) -> None:
+    """TensorFlow looks for one only after splitting a read of it."""
+    latest = accesses.sort("turn", ~pl.col("writes")).unique("maker", keep="last").filter(~pl.col("writes"))
+    steps.erase(ir, latest["maker"].filter(ir.use_counts()[ints(latest, "handle")] == 0))
 
 
 def _check_copies(ir: Context, joins: pl.DataFrame) -> None:

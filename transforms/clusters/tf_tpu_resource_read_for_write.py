@@ -3,11 +3,11 @@ from dataclasses import dataclass
 import polars as pl
 
 from graphstore import steps
+from graphstore.derived.calls import callees
 from graphstore.ir.arrays import ints
 from graphstore.passes import Context, Pass
-from graphstore.transforms.clusters._variables import CLUSTER_FUNC, expect_accesses, reads_and_writes
-
-_CALLS = "general/direct-calls"
+from graphstore.transforms.clusters._variables import reads_and_writes
+from graphstore.transforms.device._ops import CLUSTER_FUNC, REPLICATE
 
 
 @dataclass(frozen=True)
@@ -27,23 +27,22 @@ class TpuResourceReadForWrite(Pass):
     triggers = (CLUSTER_FUNC,)
 
     def run(self, ir: Context) -> None:
-        expect_accesses(ir, _CALLS)
         reads, writes = reads_and_writes(ir)
         writes = writes.filter(ir.tables.named(CLUSTER_FUNC)[ints(writes, "op")])
         unread = (
             writes.filter(pl.struct("op", "handle").is_unique(), "sole")
             .join(reads, on=["op", "handle"], how="anti")
-            .join(reads.filter("replicated"), on="handle", how="anti")
+            .join(reads.filter(ir.tables.named(REPLICATE)[ints(reads, "op")]), on="handle", how="anti")
         )
         if not len(unread):
             return
-        unread = unread.join(ir.query(_CALLS, calls=[CLUSTER_FUNC]), on="op")
+        unread = unread.join(callees(ir.tables), on="op")
         tables, functions = ir.tables, ints(unread, "function")
         unread = unread.with_columns(
             pre=tables.layout.pre[ints(unread, "op")],
             blocks=tables.region_blocks.counts[tables.op_regions.nth(functions, 0)],
             block=tables.entry_block(functions),
-            type=tables.values["type"].gather(unread["result"]),
+            type=tables.values["type"].gather(unread["value"]),
         ).sort("pre", "index")
         ir.tables.refuse(
             unread.filter(pl.col("blocks") != 1), "must call a function of one block, to be given a variable"

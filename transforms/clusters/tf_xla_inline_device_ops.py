@@ -2,7 +2,7 @@ from dataclasses import dataclass
 
 from graphstore import steps
 from graphstore.passes import Context, Pass
-from graphstore.transforms.clusters._scope import CLUSTER
+from graphstore.transforms.device._ops import CLUSTER
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,5 @@ class XlaInlineDeviceOps(Pass):
     triggers = (CLUSTER,)
 
     def run(self, ir: Context) -> None:
-        ir.narrow(CLUSTER)
         for clusters in ir.innermost_first(ir.find("general/ops-named", names=[CLUSTER])):
             steps.inline_region(ir, clusters["op"])

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from graphstore import steps
-from graphstore.ir.arrays import ints, mask_of
+from graphstore.ir.arrays import ints
 from graphstore.passes import Context
 from graphstore.syntax.canonical import CONTROL
 from graphstore.transforms.executor._graphs import controls, new_islands, sizes, split_islands, wraps_one
@@ -53,9 +53,8 @@ def replace_forks(ir: Context, branches: pl.DataFrame, outputs: pl.Series, lette
     branches = branches.with_columns(control=controls(ir, branches["op"]))
     steps.replace_uses(ir, outputs_of(ir, forks["island"]).with_columns(by=outputs))
 
-    used = mask_of(ints(ir.tables.uses, "value"), len(ir.tables.values))
     awaited = forks.select(anchor="island", value=controls(ir, forks["island"]))
-    awaited = awaited.filter(used[ints(awaited, "value")])
+    awaited = awaited.filter(ir.use_counts()[ints(awaited, "value")] > 0)
     sinks = awaited.hstack(new_islands(ir, awaited).rename({"op": "sink", "control": "by"}))
     joined = branches.join(sinks, left_on="island", right_on="anchor", maintain_order="left")
     if not legacy:
@@ -73,8 +72,7 @@ def replace_forks(ir: Context, branches: pl.DataFrame, outputs: pl.Series, lette
 
 def _fetch_unused(ir: Context, branches: pl.DataFrame) -> None:
     """A branch that nothing uses must still run."""
-    producers = ints(ir.tables.values, "op")[ints(ir.tables.uses, "value")]
-    unused = branches.filter(~np.isin(ints(branches, "op"), producers))
+    unused = branches.filter(~np.isin(ints(branches, "op"), ir.producers(ir.tables.uses["value"])))
     steps.append_operands(ir, unused.select(op=ir.terminators(unused["graph"]), value="control"))
 
 

@@ -8,8 +8,6 @@ from graphstore.ir.arrays import ints
 from graphstore.ir.tables import Tables
 from graphstore.syntax import canonical
 
-REPLICATE = "tf_device.replicate"
-
 
 def replica_inputs(tables: Tables, branches: pl.DataFrame) -> pl.DataFrame:
     """What each argument (`value`) is replaced `by` in a `branch` of an `op` of so many `replicas`.

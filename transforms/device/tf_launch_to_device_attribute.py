@@ -1,13 +1,13 @@
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from graphstore import steps
-from graphstore.ir.arrays import ints, mask_of
+from graphstore.ir.arrays import NONE, ints, inverse, lookup, where
 from graphstore.passes import Context, Pass, option
+from graphstore.transforms.device._ops import LAUNCH
 from graphstore.transforms.executor._graphs import ISLAND, loose_islands, split_islands
-
-_LAUNCH = "tf_device.launch"
 
 
 @dataclass(frozen=True)
@@ -24,13 +24,12 @@ class LaunchToDeviceAttribute(Pass):
 
     name = "tf-launch-to-device-attribute"
     anchor = "func.func"
-    triggers = (_LAUNCH, ISLAND)
+    triggers = (LAUNCH, ISLAND)
 
     legacy_graph_export: bool = option(True, "If false, islands are then split so that each wraps one op.")
 
     def run(self, ir: Context) -> None:
-        if ir.has(_LAUNCH):
-            ir.expect("device/launch-placements", "device/tf-op-devices")
+        if ir.has(LAUNCH):
             for launches in ir.innermost_first(ir.find("device/launch-placements")):
                 _place_ops(ir, launches)
                 steps.inline_region(ir, launches["op"])
@@ -39,17 +38,13 @@ class LaunchToDeviceAttribute(Pass):
 
 
 def _place_ops(ir: Context, launches: pl.DataFrame) -> None:
-    ops = ir.find("device/tf-op-devices")
-    around = ir.tables.layout.nearest(mask_of(ints(launches, "op"), len(ir.tables.ops)))[ints(ops, "op")]
-    ops = ops.with_columns(launch=pl.Series(around, dtype=pl.Int64)).join(
-        launches, left_on="launch", right_on="op", maintain_order="left"
-    )
-
-    own = pl.col("own_device").fill_null('""')
-    for clash in ops.filter(own != '""', own != pl.col("device")).head(1).iter_rows(named=True):
-        raise ir.tables.error(
-            clash["op"], f"has the device {clash['own_device']}, but is launched on {clash['device']}"
-        )
-    devices = ops.select("op", name=pl.lit("device"), value="device")
-    parallel_ids = ops.select("op", name=pl.lit("_parallel_execution_ids"), value="parallel_ids").drop_nulls()
-    steps.set_attributes(ir, pl.concat([devices, parallel_ids]))
+    tables, holders = ir.tables, ints(launches, "op")
+    row = inverse(holders, len(tables.ops))
+    around = lookup(row, tables.layout.nearest(row != NONE))
+    inner = where((around != NONE) & tables.ops["name"].cat.starts_with("tf.").to_numpy())
+    inner = inner[np.argsort(tables.layout.pre[inner])]
+    ops = launches[around[inner]].with_columns(op=inner, own=tables.attribute_of(inner, "device", '""'))
+    clashes = ops.filter(pl.col("own") != '""', pl.col("own") != pl.col("device"))
+    tables.refuse(clashes, "has the device {own}, but is launched on {device}")
+    given = ops.select("op", "device", _parallel_execution_ids="parallel_ids")
+    steps.set_attributes(ir, given.unpivot(index="op", variable_name="name").drop_nulls())

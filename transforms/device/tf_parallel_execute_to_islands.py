@@ -5,9 +5,8 @@ import polars as pl
 from graphstore import steps
 from graphstore.passes import Context, Pass, option
 from graphstore.transforms.device._forks import LEGACY_HELP, find_forks, islands_from, outputs_of, replace_forks
+from graphstore.transforms.device._ops import PARALLEL_EXECUTE
 from graphstore.transforms.executor._graphs import ISLAND, loose_islands
-
-_PARALLEL_EXECUTE = "tf_device.parallel_execute"
 
 
 @dataclass(frozen=True)
@@ -32,9 +31,9 @@ class ParallelExecuteToIslands(Pass):
 
     def run(self, ir: Context) -> None:
         ir.tables.refuse(loose_islands(ir), "must wrap one op before any parallel_execute can become islands")
-        if not ir.has(_PARALLEL_EXECUTE):
+        if not ir.has(PARALLEL_EXECUTE):
             return
-        for forks in find_forks(ir, _PARALLEL_EXECUTE):
+        for forks in find_forks(ir, PARALLEL_EXECUTE):
             regions = steps.regions_of(ir, forks["op"]).cast(pl.Int64).join(forks, on="op", maintain_order="left")
             islands = islands_from(ir, regions)
             # TensorFlow gives every parallel_execute the same group.

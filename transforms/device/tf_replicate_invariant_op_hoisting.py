@@ -4,10 +4,11 @@ import numpy as np
 import polars as pl
 
 from graphstore import steps
-from graphstore.ir.arrays import Ints, ints, lookup, mask_of, where
+from graphstore.ir.arrays import Ints, arange, ints, lookup, mask_of, where
 from graphstore.kernels.reachability import reachable
 from graphstore.passes import Context, Pass
-from graphstore.transforms.device._replicates import REPLICATE, aliased_devices, replica_inputs
+from graphstore.transforms.device._ops import REPLICATE
+from graphstore.transforms.device._replicates import aliased_devices, replica_inputs
 
 
 @dataclass(frozen=True)
@@ -27,16 +28,21 @@ class ReplicateInvariantOpHoisting(Pass):
 
     def run(self, ir: Context) -> None:
         ir.expect("device/replicates", "device/placed-ops")
-        found, placed = ir.find("device/replicates"), ir.query("device/placed-ops")
+        found = ir.find("device/replicates")
+        placed = ir.query("device/placed-ops") if found["devices"].count() else None
         for replicates in ir.innermost_first(found):
-            around = ir.tables.layout.nearest(mask_of(ints(replicates, "op"), len(ir.tables.ops)))
-            aliases = replicates.join(aliased_devices(replicates["devices"]).filter(branch=0), on="devices")
-            on_alias = placed.with_columns(replicate=pl.Series(around[ints(placed, "op")], dtype=pl.Int64)).join(
-                aliases, left_on=["replicate", "device"], right_on=["op", "alias"], how="semi"
-            )
-            aliased = np.setdiff1d(ints(on_alias, "op"), ints(replicates, "op"))
+            aliased = arange(0) if placed is None else _on_aliases(ir, replicates, placed)
             _take_first_shapes(ir, replicates, aliased)
             _hoist(ir, ints(replicates, "op"), aliased)
+
+
+def _on_aliases(ir: Context, replicates: pl.DataFrame, placed: pl.DataFrame) -> Ints:
+    """The placed ops whose device is an alias that their replicate defines."""
+    around = ir.tables.layout.nearest(mask_of(ints(replicates, "op"), len(ir.tables.ops)))
+    aliases = replicates.join(aliased_devices(replicates["devices"]).filter(branch=0), on="devices")
+    placed = placed.with_columns(replicate=around[ints(placed, "op")])
+    on_alias = placed.join(aliases, left_on=["replicate", "device"], right_on=["op", "alias"], how="semi")
+    return np.setdiff1d(ints(on_alias, "op"), ints(replicates, "op"))
 
 
 def _take_first_shapes(ir: Context, replicates: pl.DataFrame, aliased: Ints) -> None:
@@ -47,7 +53,7 @@ def _take_first_shapes(ir: Context, replicates: pl.DataFrame, aliased: Ints) -> 
     is_aliased = mask_of(aliased, len(tables.ops)) & ~tables.named(REPLICATE)
     shapes = shapes[~lookup(is_aliased, tables.layout.nearest(is_aliased | tables.named(REPLICATE))[shapes], False)]
     inputs = tables.operand(shapes, 0)
-    reads = ints(tables.values, "op")[inputs]
+    reads = ir.producers(inputs)
     is_read = lookup(tables.named("tf.ReadVariableOp"), reads, False)
     inputs[is_read] = tables.operand(reads[is_read], 0)
 
@@ -61,10 +67,10 @@ def _take_first_shapes(ir: Context, replicates: pl.DataFrame, aliased: Ints) -> 
 
 def _hoist(ir: Context, replicates: Ints, aliased: Ints) -> None:
     tables, layout, bodies = ir.tables, ir.tables.layout, ir.tables.entry_block(replicates)
-    ops = tables.block_ops.of(bodies)
+    ops = ints(ir.bodies(replicates), "op")
     is_input = mask_of(tables.block_arguments.of(bodies), len(tables.values))[ints(tables.uses, "value")]
     varies = layout.holding(np.append(ints(tables.uses, "op")[is_input], aliased[layout.live[aliased]]))
-    varies |= tables.named("tf._TPUDeviceOrdinalPlaceholder", "tf_device.return")
+    varies |= tables.named("tf._TPUDeviceOrdinalPlaceholder")
     users, producers = ir.dependencies(ops)
     hoisted = ops[~reachable(len(ops), producers, users, where(varies[ops]))]
     steps.move(ir, pl.DataFrame({"op": hoisted, "anchor": layout.parent[hoisted]}))

@@ -14,7 +14,8 @@ from graphstore.transforms.device._forks import (
     outputs_of,
     replace_forks,
 )
-from graphstore.transforms.device._replicates import REPLICATE, aliased_devices, replica_inputs
+from graphstore.transforms.device._ops import REPLICATE
+from graphstore.transforms.device._replicates import aliased_devices, replica_inputs
 
 _ORDINAL = '%by = "tf.Const"() <{value = dense<$ordinal> : tensor<i64>}> : () -> tensor<i64>'
 
@@ -82,11 +83,10 @@ def _specialise(ir: Context, ops: pl.DataFrame) -> None:
     steps.set_attributes(ir, pl.concat(attributes))
 
     placeholders = ops.filter(kind="placeholder")
-    for op, alias, device in (
-        placeholders.filter(pl.col("ordinal").is_null())["clone", "alias", "device"].head(1).rows()
-    ):
-        lack = f"{device} is no device name with an id" if device else "its replicate lists none"
-        raise ir.tables.error(op, f"needs the ordinal of a device for {alias}, but {lack}")
+    needs = "needs the ordinal of a device for {alias}, but "
+    unknown = placeholders.filter(pl.col("ordinal").is_null()).with_columns(op="clone")
+    ir.tables.refuse(unknown.drop_nulls("device"), needs + "{device} is no device name with an id")
+    ir.tables.refuse(unknown, needs + "its replicate lists none")
     constants = steps.insert(ir, _ORDINAL, placeholders.select("ordinal", anchor="clone"))
     steps.replace_uses(ir, constants.with_columns(ir.results(placeholders["clone"])["value"]))
     steps.erase(ir, placeholders["clone"])

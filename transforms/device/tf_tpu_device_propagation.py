@@ -82,7 +82,7 @@ def _nodes(ir: Context, functions: pl.DataFrame) -> pl.DataFrame:
 
 
 def _sources(ir: Context, sinks: Ints) -> Ints:
-    return ints(ir.tables.values, "op")[ir.tables.operand(sinks, 0)]
+    return ir.producers(ir.tables.operand(sinks, 0))
 
 
 def _edges(ir: Context, nodes: pl.DataFrame, carrier: Ints) -> tuple[Ints, Ints]:
@@ -91,7 +91,7 @@ def _edges(ir: Context, nodes: pl.DataFrame, carrier: Ints) -> tuple[Ints, Ints]
     operands = ir.operands(workers).with_columns(node=np.repeat(ops, tables.op_uses.counts[workers]))
     operands = operands.filter(~pl.col("type").is_in([canonical.CONTROL, "!tf_executor.token"]))
     values, users = ints(operands, "value"), ints(operands, "node")
-    is_condition = lookup(tables.named("tf_executor.LoopCond"), ints(tables.values, "op")[values], False)
+    is_condition = lookup(tables.named("tf_executor.LoopCond"), ir.producers(values), False)
     counted = ~(is_condition & tables.named(_SWITCH)[users])
     sinks = ops[tables.named(_SINK)[ops]]
     return np.append(carrier[values[counted]], sinks), np.append(users[counted], _sources(ir, sinks))

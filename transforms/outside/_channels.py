@@ -62,8 +62,9 @@ def number_channels(ir: Context, requests: list[pl.DataFrame]) -> list[int]:
     """Sets the keys that `key_of` asked for. Returns the clusters that have any channel."""
     if not requests:
         return []
-    keys = pl.concat(requests)
-    number = (pl.col("turn").rank("dense").over("cluster") - 1).cast(pl.String)
+    keys = pl.concat(requests).sort("cluster", "turn")
+    keys = keys.with_columns(channel=pl.struct("cluster", "turn").rle_id())
+    number = pl.col("channel") - pl.min("channel").over("cluster")
     parts = pl.col("pattern").str.split_exact("#", 1).struct
     steps.set_attributes(ir, keys.select("op", "name", value=pl.format('"{}{}{}"', parts[0], number, parts[1])))
     return keys["cluster"].unique().to_list()

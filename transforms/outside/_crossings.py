@@ -12,8 +12,9 @@ import polars as pl
 from graphstore.ir.arrays import NONE, Ints, Mask, arange, full, ints, inverse, lookup, mask_of, run_starts, where
 from graphstore.ir.tables import Tables
 from graphstore.kernels.host_groups import host_groups
+from graphstore.transforms.device._ops import RETURN
 from graphstore.transforms.outside._types import dynamic_values, xla_values
-from graphstore.transforms.outside._uses import name_of, uses_within
+from graphstore.transforms.outside._uses import refuse_use, uses_within
 
 _RECEIVES = ("tf._XlaRecvAtHost", "tf._XlaRecvAtHostV2")
 _SENDS = ("tf._XlaSendFromHost", "tf._XlaSendFromHostV2")
@@ -75,8 +76,7 @@ def to_device(tables: Tables, members: pl.DataFrame, on_host: Mask, born: Ints) 
     uses = flows.join(values.drop("group"), on="value").filter(~pl.col("within"), pl.col("asks") | pl.col("shaping"))
     ends = tables.layout.pre[ints(members.unique("group", keep="last", maintain_order=True), "op")]
     early = uses.filter(tables.layout.pre[ints(uses, "user")] < ends[ints(uses, "group")])
-    for user, value in early.select("user", "value").head(1).rows():
-        raise tables.error(user, f"needs {name_of(tables, value)} while the host still works on a dynamic shape")
+    refuse_use(tables, early.with_columns(op="user"), "needs {value} while the host still works on a dynamic shape")
     return Crossing(_typed(tables, values), uses.select("use", "group", "value"))
 
 
@@ -120,12 +120,8 @@ def _refuse_clashes(tables: Tables, uses: pl.DataFrame, crossing: pl.DataFrame) 
     unsent = uses.join(crossing, on=["group", "value"], how="anti", maintain_order="left")
     unsent = unsent.filter(pl.col("group") < pl.col("first"))
     held = uses.filter("dynamic", "needs", pl.col("shares") | pl.col("hosted"))
-    for op, value in held.select("op", "value").head(1).rows():
-        raise tables.error(
-            op, f"makes a dynamic shape, so it needs {name_of(tables, value)} from the device, not the host"
-        )
-    for op, value in unsent.select("op", "value").head(1).rows():
-        raise tables.error(op, f"uses {name_of(tables, value)} before the host receives it to make a dynamic shape")
+    refuse_use(tables, held, "makes a dynamic shape, so it needs {value} from the device, not the host")
+    refuse_use(tables, unsent, "uses {value} before the host receives it to make a dynamic shape")
 
 
 def _flows(tables: Tables, ops: Ints, on_host: Mask) -> pl.DataFrame:
@@ -141,7 +137,7 @@ def _flows(tables: Tables, ops: Ints, on_host: Mask) -> pl.DataFrame:
         dynamic=dynamic_values(tables)[values],
         xla=xla_values(tables)[values],
         on_host=on_host[users],
-        returned=tables.named("tf_device.return")[users] & (parent[users] == parent[producers[uses]]),
+        returned=tables.named(RETURN)[users] & (parent[users] == parent[producers[uses]]),
     )
 
 

@@ -6,7 +6,7 @@ from graphstore import steps
 from graphstore.derived.symbols import references
 from graphstore.ir.arrays import Ints, ints
 from graphstore.passes import Context
-from graphstore.transforms.outside._uses import name_of
+from graphstore.transforms.outside._uses import refuse_use
 from graphstore.transforms.tpu._serialized import serialized_modules
 
 _FUNCTION = "func.func @host_func() { return }"
@@ -31,9 +31,8 @@ def attach_host_functions(
     clones = steps.clone(ir, members.select("op", "copy", anchor="ending"), arguments)
     results = outputs.join(clones.values, left_on="value", right_on="original", maintain_order="left")
     steps.append_operands(ir, results.select(op="ending", value="clone"))
-    for use, value in steps.captured_uses(ir, functions).select("use", "value").head(1).rows():
-        user, name = ints(ir.tables.uses, "op")[use], name_of(ir.tables, value)
-        raise ir.tables.error(user, f"helps to make a dynamic shape, so it can't use {name}, whose type XLA lacks")
+    uncrossed = ir.tables.uses[steps.captured_uses(ir, functions)["use"]]
+    refuse_use(ir.tables, uncrossed, "helps to make a dynamic shape, so it can't use {value}, whose type XLA lacks")
     steps.extend_signatures(ir, functions)
 
     texts = pl.Series(map(steps.quote, _as_modules(ir, functions)))

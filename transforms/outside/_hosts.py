@@ -3,7 +3,7 @@
 import polars as pl
 
 from graphstore import steps
-from graphstore.ir.arrays import NONE, Ints, each_distinct
+from graphstore.ir.arrays import Ints, distinct, ints, rank_in_run
 from graphstore.passes import Context
 from graphstore.transforms.tpu import _topology
 
@@ -18,12 +18,7 @@ def hosts_of(ir: Context, clusters: Ints, modules: Ints | None = None) -> pl.Dat
 
     The devices are those of the `modules`, or else of the nearest.
     """
-    tables = ir.tables
-    replicates = tables.layout.nearest(tables.named("tf_device.replicate"))[clusters]
-    devices = _topology.core_hosts(tables, clusters, modules)
-    hosts = pl.DataFrame({"op": clusters, "replicated": replicates != NONE, "device": devices}).explode("device")
-    return hosts.with_columns(
-        pl.col("op").cast(pl.Int32),
-        core=pl.int_range(pl.len(), dtype=pl.Int32).over("op"),
-        device=each_distinct(hosts["device"], steps.quote),
-    )
+    hosts = _topology.core_hosts(ir.tables, clusters, modules)
+    numbers, names = distinct(hosts["host"])
+    devices = pl.Series(map(steps.quote, names), dtype=pl.String).gather(numbers)
+    return hosts.select(pl.col("op").cast(pl.Int32), "replicated", core=rank_in_run(ints(hosts, "op")), device=devices)

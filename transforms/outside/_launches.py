@@ -1,4 +1,4 @@
-"""Putting ops into new launches, and taking results from launches and clusters."""
+"""Changing what launches and clusters return."""
 
 import polars as pl
 
@@ -6,8 +6,6 @@ from graphstore import steps
 from graphstore.ir.arrays import NONE, ints
 from graphstore.passes import Context
 from graphstore.steps.editor import Ids
-
-EMPTY_LAUNCH = '"tf_device.launch"() <{device = $device}> ({ tf_device.return }) : () -> ()'
 
 
 def returned(ir: Context, ops: Ids) -> pl.DataFrame:
@@ -27,6 +25,12 @@ def fit_results(ir: Context, ops: Ids) -> None:
     steps.set_types(ir, results.join(wanted, on=place))
     steps.erase_values(ir, results.join(wanted, on=place, how="anti")["value"])
     steps.add_results(ir, wanted.join(results, on=place, how="anti", maintain_order="left").drop("index"))
+
+
+def yield_inner(ir: Context, values: pl.DataFrame) -> None:
+    """Makes each `op` return, once, each `value` that its own block defines."""
+    is_inner = ir.tables.value_block[ints(values, "value")] == ir.tables.entry_block(ints(values, "op"))
+    steps.yield_values(ir, values.filter(is_inner).unique(maintain_order=True))
 
 
 def drop_results(ir: Context, results: pl.DataFrame) -> None:

@@ -4,10 +4,11 @@ import polars as pl
 
 from graphstore.ir.arrays import Ints, ints, lookup, where
 from graphstore.passes import Context
-from graphstore.transforms.outside._marks import CLUSTER, MAP_MARK
+from graphstore.transforms.device._ops import CLUSTER
+from graphstore.transforms.outside._marks import MAP_MARK
 from graphstore.transforms.outside._twins import IF, WHILE
 from graphstore.transforms.outside._types import xla_values
-from graphstore.transforms.outside._uses import name_of
+from graphstore.transforms.outside._uses import refuse_use
 
 
 def mapped_modules(ir: Context, marks: pl.DataFrame) -> Ints:
@@ -21,7 +22,7 @@ def mapped_modules(ir: Context, marks: pl.DataFrame) -> Ints:
     can_give = tables.named(CLUSTER, IF, WHILE) & layout.within(where(tables.named(CLUSTER)))
     marks = marks.filter(lookup(can_give, layout.parent[ints(marks, "op")], False))
     ops, is_mapped = ints(marks, "op"), pl.col("mapped").is_not_null()
-    marks = marks.with_columns(module=ir.anchor_of(ops))
+    marks = marks.with_columns(module=ir.anchor_of(ops), mapped=tables.attribute_of(ops, MAP_MARK))
     tables.refuse(
         marks.filter(is_mapped != is_mapped.first().over("module"))["op"],
         f"differs from an earlier marked op in {MAP_MARK}, which all or none must have",
@@ -38,12 +39,11 @@ def check_crossings(ir: Context) -> None:
     tables = ir.tables
     users, values = ints(tables.uses, "op"), ints(tables.uses, "value")
     homes = tables.block_owner[tables.value_block[values]]
-    for use in where(~tables.layout.contains(homes, users))[:1]:
-        name = name_of(tables, int(values[use]))
-        raise tables.error(users[use], f"uses {name}, which can't be passed between the device and the host here")
+    cut_off = tables.uses.filter(~tables.layout.contains(homes, users))
+    refuse_use(tables, cut_off, "uses {value}, which can't be passed between the device and the host here")
 
 
 def check_results(ir: Context, clusters: Ints) -> None:
     results = ir.results(clusters)
-    for op, type in results.filter(~xla_values(ir.tables)[ints(results, "value")]).select("op", "type").head(1).rows():
-        raise ir.tables.error(op, f"has a result of type {type}, which XLA can't give")
+    unfit = results.filter(~xla_values(ir.tables)[ints(results, "value")])
+    ir.tables.refuse(unfit, "has a result of type {type}, which XLA can't give")

@@ -7,7 +7,7 @@ from graphstore import steps
 from graphstore.derived.types import DYNAMIC, shaped
 from graphstore.ir.arrays import codes, firsts, intern, ints
 from graphstore.passes import Context
-from graphstore.transforms.outside._uses import name_of
+from graphstore.transforms.outside._uses import refuse_use
 
 _TO_SHARD = """%shard = "tf.XlaSpmdFullToShardShape"(%value)
   <{dim = -1 : i64, manual_sharding = $sharding, unspecified_dims = []}> : ($value) -> $part"""
@@ -69,10 +69,8 @@ def _with_shardings(ir: Context, inputs: pl.DataFrame) -> pl.DataFrame:
     inputs = inputs.join(
         given.filter(pl.col("sharding").str.starts_with('"')), "producer", "left", maintain_order="left"
     )
-    for op, value in inputs.filter(pl.col("sharding").is_null()).select("origin", "value").head(1).rows():
-        raise tables.error(
-            op, f"is mapped over cores, so the op that makes {name_of(tables, value)} needs an _XlaSharding"
-        )
+    unsharded = inputs.filter(pl.col("sharding").is_null()).with_columns(op="origin")
+    refuse_use(tables, unsharded, "is mapped over cores, so the op that makes {value} needs an _XlaSharding")
     previous = pl.col("sharding").shift().over("cluster")
     tables.refuse(
         inputs.filter(previous != '""', previous != pl.col("sharding"))["origin"],
@@ -83,21 +81,17 @@ def _with_shardings(ir: Context, inputs: pl.DataFrame) -> pl.DataFrame:
 
 def copy_to_cores(ir: Context, launches: pl.DataFrame) -> None:
     """Gives the `launch` of each further `core` a copy of what that of the first does, with its own key and ordinal."""
-    launches = launches.with_columns(block=ir.tables.entry_block(ints(launches, "launch")))
     copies = launches.filter(pl.col("core") > 0).join(launches.filter(core=0), on="op", suffix="_0")
     if not len(copies):
         return
-    tables, originals = ir.tables, ints(copies, "block_0")
-    copy, ops = np.repeat(np.arange(len(copies)), tables.block_ops.counts[originals]), tables.block_ops.of(originals)
+    tables, work = ir.tables, ir.bodies(copies["launch_0"])
+    copy = np.repeat(np.arange(len(copies)), tables.block_ops.counts[tables.entry_block(ints(copies, "launch_0"))] - 1)
     addresses = pl.concat(
         copies.with_row_index("copy").select("copy", value=f"{name}_0", by=name).drop_nulls()
         for name in ("key", "ordinal")
     )
-    endings = ir.terminators(copies["launch"])
-    is_work = (
-        ~np.isin(ops, ints(tables.values, "op")[ints(addresses, "value")]) & ~tables.named("tf_device.return")[ops]
-    )
-    clones = pl.DataFrame({"op": ops, "copy": copy, "anchor": endings[copy]}).filter(is_work)
+    clones = work.select("op", copy=copy, anchor=ir.terminators(copies["launch"])[copy])
+    clones = clones.filter(~np.isin(ints(work, "op"), ir.producers(addresses["value"])))
     made = steps.clone(ir, clones, addresses).ops
     ends = made.filter(tables.named(*_FIXED_ENDS)[ints(made, "original")])
     ordinals = copies["core"].gather(ends["copy"]).cast(pl.String) + " : i64"

@@ -5,7 +5,8 @@ import polars as pl
 from graphstore import steps
 from graphstore.ir.arrays import ints
 from graphstore.passes import Context
-from graphstore.transforms.outside._launches import EMPTY_LAUNCH, fit_results, returned
+from graphstore.transforms.device._ops import EMPTY_LAUNCH
+from graphstore.transforms.outside._launches import fit_results, returned
 
 _PARALLEL = '"tf_device.parallel_execute"() ($regions) : () -> ()'
 _KEY = '%key = "tf._XlaCompileMlirPlaceholderProgramKey"() : () -> tensor<3x!tf_type.string>'
@@ -35,7 +36,7 @@ def add_launches(ir: Context, hosts: pl.DataFrame) -> pl.DataFrame:
 
 def erase_placeholders(ir: Context, launches: pl.DataFrame) -> None:
     placeholders = pl.concat([launches["key"], launches["ordinal"]]).drop_nulls()
-    steps.erase(ir, ir.tables.values["op"].gather(placeholders))
+    steps.erase(ir, ir.producers(placeholders))
 
 
 def pass_results(ir: Context, launches: pl.DataFrame) -> None:

@@ -54,9 +54,8 @@ def move_to_host(ir: Context, blocks: pl.DataFrame, marked: Ints, born: Ints) ->
     sends = send(ir, sending, to_send)
 
     shaping = members.join(outputs.values.filter("shaping"), on="group", how="semi", maintain_order="left")
-    _unplace(ir, members.join(shaping, on="op", how="anti"))
     attach_host_functions(ir, shaping, inputs.values.with_columns(value=received), outputs.values, computes)
-    _unplace(ir, shaping)
+    steps.drop_attributes(ir, members["op"], "device")
 
     is_used = pl.col("group").is_in(pl.concat([receiving["group"], sending["group"]]).implode())
     steps.erase(ir, groups.filter(~is_used)["compute"])
@@ -84,7 +83,3 @@ def _ends(groups: pl.DataFrame, crossing: Crossing) -> tuple[pl.DataFrame, pl.Da
 
 def _redirect(ir: Context, crossing: Crossing, crossed: Ints) -> None:
     steps.redirect(ir, crossing.uses.join(crossing.values.with_columns(by=crossed), on=["group", "value"]))
-
-
-def _unplace(ir: Context, members: pl.DataFrame) -> None:
-    steps.remove_attributes(ir, members.select("op", name=pl.lit("device")))

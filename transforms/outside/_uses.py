@@ -17,5 +17,8 @@ def uses_within(tables: Tables, ops: Ints) -> pl.DataFrame:
     return pl.DataFrame(columns).cast(pl.Int32)
 
 
-def name_of(tables: Tables, value: int) -> str:
-    return tables.values.item(value, "name") or f"a {tables.values.item(value, 'type')}"
+def refuse_use(tables: Tables, uses: pl.DataFrame, complaint: str) -> None:
+    """Raises at the first `op`, if there is one. The complaint names its `{value}`."""
+    for op, value in uses.select("op", "value").head(1).rows():
+        name = tables.values.item(value, "name") or f"a {tables.values.item(value, 'type')}"
+        raise tables.error(op, complaint.format(value=name))

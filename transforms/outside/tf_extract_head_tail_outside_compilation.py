@@ -5,12 +5,13 @@ import polars as pl
 
 from graphstore import steps
 from graphstore.derived.effect_graph import EffectGraph
-from graphstore.ir.arrays import Ints, Mask, ints, inverse, mask_of, where
+from graphstore.ir.arrays import Ints, Mask, ints, inverse, mask_of, one_of, where
 from graphstore.kernels.reachability import reachable
 from graphstore.passes import Context, Pass
+from graphstore.transforms.device._ops import CLUSTER, EMPTY_LAUNCH, PARALLEL_EXECUTE, REPLICATE
 from graphstore.transforms.outside._hosts import hosts_of
-from graphstore.transforms.outside._launches import EMPTY_LAUNCH, drop_results, fit_results, returned
-from graphstore.transforms.outside._marks import CLUSTER, MARK, MARKS, marked_ops
+from graphstore.transforms.outside._launches import drop_results, fit_results, returned, yield_inner
+from graphstore.transforms.outside._marks import MAP_MARK, MARK, MARKS, marked_ops
 from graphstore.transforms.outside._uses import uses_within
 from graphstore.transforms.tpu._topology import module_devices
 
@@ -21,7 +22,7 @@ _EMBEDDING_OPS = (
     "tf.RecvTPUEmbeddingActivations",
     "tf.SendTPUEmbeddingGradients",
 )
-_CLOSED = ("tf_device.replicate", "tf_device.parallel_execute")
+_CLOSED = (REPLICATE, PARALLEL_EXECUTE)
 """TensorFlow's analysis doesn't look into these for effects that aren't on handles, so their FOLLOWS edges won't do."""
 
 
@@ -46,13 +47,13 @@ class ExtractHeadTailOutsideCompilation(Pass):
         module_devices(ir.tables, ir.anchors)  # Malformed devices are an error even without a cluster.
         if not ir.has(CLUSTER):
             return
-        ir.expect(MARKS, "outside/cluster-ops")
+        ir.expect(MARKS, "general/ops-named")
+        marked = marked_ops(ir)
+        marked = marked[~one_of(ir.tables.attribute_of(marked, MAP_MARK), "true", "false")]
         for clusters in ir.innermost_first(ir.find("general/ops-named", names=[CLUSTER])):
-            movable = marked_ops(ir, ~pl.col("mapped").is_in(["true", "false"]).fill_null(False))
-            found = ir.find("outside/cluster-ops").filter(pl.col("cluster").is_in(clusters["op"].implode()))
-            ops = ints(found, "op")
-            if movable[ops].any():
-                head, tail = _ends(ir, ops, movable[ops])
+            found = ir.bodies(clusters["op"]).rename({"holder": "cluster"})
+            if (movable := mask_of(marked, len(ir.tables.ops))[ints(found, "op")]).any():
+                head, tail = _ends(ir, ints(found, "op"), movable)
                 _extract(ir, found.filter(head), found.filter(tail))
 
 
@@ -76,7 +77,7 @@ def _extract(ir: Context, head: pl.DataFrame, tail: pl.DataFrame) -> None:
     both = pl.concat([head, tail])
     clusters = np.unique(ints(both, "cluster"))
     hosts = hosts_of(ir, clusters, ir.anchor_of(clusters)).filter(core=0)
-    steps.remove_attributes(ir, both.with_columns(name=pl.lit(MARK)))
+    steps.drop_attributes(ir, both["op"], MARK)
     _launch(ir, head, hosts, "before")
 
     # A cluster with a tail returns each value once: those that it did, then those that the tail needs, last op first.
@@ -84,12 +85,10 @@ def _extract(ir: Context, head: pl.DataFrame, tail: pl.DataFrame) -> None:
     needed = needed[np.argsort(-ir.tables.layout.pre[ints(needed, "op")], kind="stable")]
     needed = needed.select("value", op=ir.tables.layout.parent[ints(needed, "op")])
     _launch(ir, tail, hosts, "after")
-    fit_results(ir, tail["cluster"].unique())
-    results = returned(ir, tail["cluster"].unique())
+    fit_results(ir, with_tails := tail["cluster"].unique())
+    results = returned(ir, with_tails)
     drop_results(ir, results)
-    values = pl.concat([results.select("value", "op"), needed]).unique(maintain_order=True)
-    is_inside = ir.tables.value_block[ints(values, "value")] == ir.tables.entry_block(ints(values, "op"))
-    steps.yield_values(ir, values.filter(is_inside))
+    yield_inner(ir, pl.concat([results.select("value", "op"), needed]))
 
     passing = returned(ir, clusters).filter(~pl.col("within"))["op"].unique()
     fit_results(ir, passing)

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from graphstore import steps
-from graphstore.ir.arrays import Ints, ints, mask_of
+from graphstore.ir.arrays import Ints, ints, mask_of, where
 from graphstore.passes import Context, Pass
 from graphstore.transforms.outside import _limits, _mapping, _parallel
 from graphstore.transforms.outside._channels import number_channels
@@ -61,9 +61,7 @@ class ExtractOutsideCompilation(Pass):
                 _extract(ir, batch, _around(ir, flow, marked), marked, born)
                 marked = marked[~ir.tables.layout.within(ir.tables.layout.parent[ints(batch, "op")])[marked]]
 
-        in_reach = ir.tables.layout.within(ir.anchors)
-        left = ir.tables.attributes.filter(pl.col("name").is_in([MARK, MAP_MARK]))
-        steps.remove_attributes(ir, left.filter(in_reach[ints(left, "op")]))
+        steps.drop_attributes(ir, where(ir.tables.layout.within(ir.anchors)), MARK, MAP_MARK)
         _limits.check_results(ir, ints(clusters, "op"))
 
 

@@ -5,10 +5,10 @@ import polars as pl
 from graphstore import steps
 from graphstore.ir.arrays import ints, mask_of
 from graphstore.passes import Context, Pass
-from graphstore.transforms.outside._launches import EMPTY_LAUNCH, drop_results, fit_results, returned
-from graphstore.transforms.outside._marks import LAUNCH
+from graphstore.transforms.device._ops import EMPTY_LAUNCH, LAUNCH
+from graphstore.transforms.outside._launches import drop_results, fit_results, returned, yield_inner
 from graphstore.transforms.tpu import _topology
-from graphstore.transforms.tpu._cases import each_case
+from graphstore.transforms.tpu._cases import distinct_cases
 
 _COPY = "tf.TPUCopyWithDynamicShape"
 _HOST_ALIAS, _CORE_ALIAS = _topology.host_alias(0), _topology.core_alias(0)
@@ -50,12 +50,12 @@ def _placed(ir: Context, copies: pl.DataFrame) -> pl.DataFrame:
     copies = copies.with_columns(module=tables.layout.nearest(tables.named("builtin.module"))[ints(copies, "op")])
     modules = copies["module"].unique()
     devices = dict(zip(modules, _topology.module_devices(tables, modules.to_numpy()), strict=True))
-    cores = each_case(tables, copies, lambda module: _topology.first_tpu(devices[module])[:2], "module")
-    copies = copies.hstack(pl.DataFrame(cores, ["tpu", "host"], orient="row"))
-    for op, device, host in copies.filter(~replicated, pl.col("device") != pl.col("host"))[
-        "op", "device", "host"
-    ].rows():
-        raise ir.tables.error(op, f"is launched on {device!r}, but must be on the first host: {host} or {_HOST_ALIAS}")
+    cores, cases = distinct_cases(tables, copies, lambda module: _topology.first_tpu(devices[module])[:2], "module")
+    copies = copies.hstack(pl.DataFrame(cores, ["tpu", "host"], orient="row")[cases])
+    tables.refuse(
+        copies.filter(~replicated, pl.col("device") != pl.col("host")),
+        f"is launched on {{device!r}}, but must be on the first host: {{host}} or {_HOST_ALIAS}",
+    )
     return copies.with_columns(target=pl.when(replicated).then(pl.lit(_CORE_ALIAS)).otherwise("tpu"))
 
 
@@ -74,5 +74,4 @@ def _extract(ir: Context, copies: pl.DataFrame) -> None:
     kept = returned(ir, launches)
     steps.replace_uses(ir, kept.unique("value", keep="first").select("value", by="result", outside="op"))
     needed = ir.operands(copies["op"]).join(copies, on="op", maintain_order="left").select("value", op="launch")
-    is_inside = ir.tables.value_block[ints(needed, "value")] == ir.tables.entry_block(ints(needed, "op"))
-    steps.yield_values(ir, needed.filter(is_inside).unique(maintain_order=True))
+    yield_inner(ir, needed)

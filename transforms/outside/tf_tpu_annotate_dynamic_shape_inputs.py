@@ -4,12 +4,12 @@ import numpy as np
 import polars as pl
 
 from graphstore import steps
-from graphstore.ir.arrays import NONE, Ints, ints
+from graphstore.derived.calls import callees
+from graphstore.ir.arrays import NONE, Ints, ints, lookup
 from graphstore.passes import Context, Pass
-from graphstore.transforms.outside._marks import LAUNCH
+from graphstore.transforms.device._ops import CLUSTER_FUNC, LAUNCH
 
 _ANNOTATION = "tf.TPUAnnotateTensorsWithDynamicShape"
-_CALL = "tf_device.cluster_func"
 _VECTOR = r"^tensor<([0-9]+|\?)x([^0-9?*][^,<]*(?:<.*?>)?)(?:, #.*)?>$"
 
 
@@ -30,20 +30,18 @@ class TPUAnnotateDynamicShapeInputs(Pass):
 
     name = "tf-tpu-annotate-dynamic-shape-inputs"
     anchor = "builtin.module"
-    triggers = (_CALL, _ANNOTATION)
+    triggers = (CLUSTER_FUNC, _ANNOTATION)
 
     def run(self, ir: Context) -> None:
-        ir.narrow(_CALL, _ANNOTATION, LAUNCH, "tf_device.return", "func.func")
-        ir.expect("outside/tpu-calls", "outside/annotated-inputs")
-        calls = ir.find("outside/tpu-calls")
-        inputs = calls.join(ir.query("outside/annotated-inputs"), on="op").sort("index")
+        ir.expect("outside/tpu-calls", "outside/launched-inputs")
+        calls = ir.find("outside/tpu-calls").join(callees(ir.tables), on="op", maintain_order="left")
+        inputs = calls.join(_annotated(ir, ir.query("outside/launched-inputs")), on="op").sort("index")
         annotations = ints(ir.find("general/ops-named", names=[_ANNOTATION]), "op")
 
-        lists = inputs.group_by("op").agg(value=pl.format("{} : i32", "index").str.join(", "))
-        lists = calls.join(lists, on="op", how="left").with_columns(pl.col("value").fill_null(""))
-        steps.set_attributes(
-            ir, lists.select("op", name=pl.lit("_dynamic_arg_index"), value="[" + pl.col("value") + "]")
-        )
+        lists = inputs.with_columns(items=pl.format("{} : i32", "index")).group_by("op").agg("items")
+        listed = pl.format("[{}]", pl.col("items").list.join(", ").fill_null(""))
+        lists = calls.join(lists, on="op", how="left")
+        steps.set_attributes(ir, lists.select("op", name=pl.lit("_dynamic_arg_index"), value=listed))
         _bound_arguments(ir, inputs)
         functions = np.unique(ints(calls, "function"))
         if len(defined := functions[ir.tables.entry_block(functions) != NONE]):
@@ -51,12 +49,21 @@ class TPUAnnotateDynamicShapeInputs(Pass):
         _erase_annotations(ir, annotations)
 
 
+def _annotated(ir: Context, inputs: pl.DataFrame) -> pl.DataFrame:
+    """The operands (`op`, `index`) for which their `launch` returns an annotation's result."""
+    tables, launches = ir.tables, ints(inputs, "launch")
+    values = tables.operand(ints(inputs, "op"), ints(inputs, "index"))
+    returned = tables.operand(tables.terminator(launches), ints(tables.values, "index")[values])
+    is_annotated = lookup(tables.named(_ANNOTATION), ir.producers(returned), False)
+    return inputs.filter(is_annotated & (ir.producers(values) == launches))
+
+
 def _bound_arguments(ir: Context, inputs: pl.DataFrame) -> None:
     tables = ir.tables
     bodies = tables.entry_block(ints(inputs, "function"))
     arguments = tables.block_arguments.nth(bodies, ints(inputs, "index"))
-    for call, _, index in inputs.filter((bodies == NONE) | (arguments == NONE)).head(1).rows():
-        raise tables.error(call, f"calls a function without a body that takes its operand {index}")
+    unmatched = inputs.filter((bodies == NONE) | (arguments == NONE))
+    tables.refuse(unmatched, "calls a function without a body that takes its operand {index}")
 
     values, annotated = np.unique(arguments, return_counts=True)
     parts = tables.values["type"].gather(values).cast(pl.String).str.extract_groups(_VECTOR)

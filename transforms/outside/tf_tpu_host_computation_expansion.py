@@ -3,10 +3,11 @@ from dataclasses import dataclass
 import polars as pl
 
 from graphstore import steps
-from graphstore.ir.arrays import Ints, Mask, ints, mask_of, where
+from graphstore.ir.arrays import Ints, Mask, ints, lookup, mask_of, where
 from graphstore.kernels.reachability import reachable
 from graphstore.passes import Context, Pass
-from graphstore.transforms.outside._marks import CLUSTER, MARK, MARKS, marked_ops
+from graphstore.transforms.device._ops import CLUSTER
+from graphstore.transforms.outside._marks import MARK, MARKS, marked_ops
 
 _CHEAP = ("tf.Cast", "tf.Identity")
 
@@ -29,15 +30,18 @@ class TPUHostComputationExpansion(Pass):
     def run(self, ir: Context) -> None:
         if not ir.has(*_CHEAP):
             return
-        ir.expect(MARKS, "outside/cluster-ops", "general/operand-producers")
-        marked, count = marked_ops(ir), len(ir.tables.ops)
+        ir.expect(MARKS, "general/ops-named")
+        marked = mask_of(marked_ops(ir), count := len(ir.tables.ops))
         if not marked.any():
             return
-        ops, edges = ints(ir.find("outside/cluster-ops"), "op"), ir.query("general/operand-producers")
-        users, producers = ints(edges, "user"), ints(edges, "producer")
-        free = _at_head(ir, ops, marked) & mask_of(producers, count)
-        unmarked = ~marked[users]
-        on_device = reachable(count, users[unmarked], producers[unmarked], where(~free))
+        ops = ints(ir.bodies(ir.find("general/ops-named", names=[CLUSTER])["op"]), "op")
+        at_head = _at_head(ir, ops, marked)
+        users, producers = ints(ir.tables.uses, "op"), ir.producers(ir.tables.uses["value"])
+        of_head = lookup(at_head, producers, False)
+        users, producers = users[of_head], producers[of_head]
+        # An op stays on the device if nothing uses it, or an op that stays does.
+        staying, unmarked = where(~mask_of(producers, count)), ~marked[users]
+        on_device = reachable(count, users[unmarked], producers[unmarked], staying)
         joining = pl.DataFrame({"op": where(~on_device & ~marked)})
         steps.set_attributes(ir, joining.with_columns(name=pl.lit(MARK), value=pl.lit('""')))
 

@@ -1,8 +1,9 @@
 from dataclasses import dataclass
 
-from graphstore.ir.arrays import ints, where
+from graphstore.ir.arrays import ints, mask_of, where
 from graphstore.passes import Context, Pass
-from graphstore.transforms.outside._marks import CLUSTER, LAUNCH, MARK, MARKS, marked_ops
+from graphstore.transforms.device._ops import CLUSTER, LAUNCH
+from graphstore.transforms.outside._marks import MARK, MARKS, marked_ops
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class VerifyNoOutsideCompilationMarkers(Pass):
 
     def run(self, ir: Context) -> None:
         ir.expect(MARKS, "general/ops-named")
-        layout, marked = ir.tables.layout, marked_ops(ir)
+        layout, marked = ir.tables.layout, mask_of(marked_ops(ir), len(ir.tables.ops))
         launches = ints(ir.find("general/ops-named", names=[LAUNCH]), "op")
         launching = layout.holding(launches) & ir.tables.named(CLUSTER) & layout.within(ir.anchors)
         if len(faulty := where(marked | launching)):

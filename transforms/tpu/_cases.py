@@ -1,11 +1,12 @@
 """Working out in Python what follows from an op's attributes: once for each distinct case, not for each op."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import polars as pl
 
 from graphstore.derived.attributes import decode
+from graphstore.ir.arrays import Ints, arange, firsts, intern, ints
 from graphstore.ir.tables import Tables
 from graphstore.syntax import canonical
 
@@ -16,20 +17,27 @@ class UnfitError(Exception):
     """Its text continues a sentence that starts with the name of the op at fault."""
 
 
-def each_case(tables: Tables, rows: pl.DataFrame, function: Callable[..., T], *columns: str) -> list[T]:
-    """For each row, `function` of these columns' cells, with tuples for lists.
+def distinct_cases(
+    tables: Tables, rows: pl.DataFrame, function: Callable[..., T], *columns: str
+) -> tuple[list[T], Ints]:
+    """`function` of these columns' cells, with tuples for lists, for each distinct case; and each row's case.
 
     An `UnfitError` becomes an error at the row's `op`.
     """
-    known: dict[tuple[Any, ...], T] = {}
-    cases = [tuple(tuple(cell) if isinstance(cell, list) else cell for cell in row) for row in rows[[*columns]].rows()]
-    for op, case in zip(rows["op"].to_list(), cases, strict=True):
-        if case not in known:
-            try:
-                known[case] = function(*case)
-            except UnfitError as unfit:
-                raise tables.error(op, str(unfit)) from None
-    return [known[case] for case in cases]
+    leaders = rows.select(*columns, row=arange(len(rows))).select(pl.first("row").over(columns))
+    cases, results = intern(ints(leaders, "row")), []
+    for op, *cells in rows.select("op", *columns)[firsts(cases)].iter_rows():
+        try:
+            results.append(function(*(tuple(cell) if isinstance(cell, list) else cell for cell in cells)))
+        except UnfitError as unfit:
+            raise tables.error(op, str(unfit)) from None
+    return results, cases
+
+
+def each_case(tables: Tables, rows: pl.DataFrame, function: Callable[..., object], *columns: str) -> pl.Series:
+    """The same as a column, with each row's result."""
+    results, cases = distinct_cases(tables, rows, function, *columns)
+    return pl.Series(results, dtype=None if results else pl.String).gather(cases)
 
 
 def with_attributes(tables: Tables, rows: pl.DataFrame, *names: str, of: str = "op") -> pl.DataFrame:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import polars as pl
 
 from graphstore import steps
-from graphstore.ir.arrays import each_distinct, ints
+from graphstore.ir.arrays import each_distinct, intern, ints
+from graphstore.ir.tables import TEXT
 from graphstore.passes import Context
 from graphstore.transforms.tpu import _protos
 from graphstore.transforms.tpu._cases import each_case, string_in, with_lists
@@ -19,19 +20,19 @@ _STATUS = f"tensor<{STRING}>"
 def compile_attributes(ir: Context, clusters: pl.DataFrame, *, as_text: bool) -> pl.DataFrame:
     """For each cluster, from its `function` and its unfinished `metadata`: `mlir_module` and `metadata`."""
     functions = clusters["function"].unique(maintain_order=True)
-    modules = dict(zip(functions, encapsulated(ir.tables, functions.to_numpy()), strict=True))
-    fingerprints = {function: _protos.fingerprint(text) for function, text in modules.items()}
+    fingerprints, quoted = {}, []
+    for function, text in zip(functions, encapsulated(ir.tables, functions.to_numpy()), strict=True):
+        fingerprints[function] = _protos.fingerprint(text)
+        quoted.append(steps.quote(text))
 
     def finished(function: int, data: bytes) -> str:
         metadata = _protos.message("TPUCompileMetadataProto", mlir_fingerprint=fingerprints[function])
         metadata.MergeFromString(data)
         return steps.quote(_protos.as_text(metadata) if as_text else metadata.SerializeToString())
 
-    quoted = pl.DataFrame({"function": functions, "mlir_module": [*map(steps.quote, modules.values())]})
-    clusters = clusters.with_columns(
-        metadata=pl.Series(each_case(ir.tables, clusters, finished, "function", "metadata"))
-    )
-    return clusters.join(quoted, on="function", maintain_order="left").select("mlir_module", "metadata")
+    modules = pl.Series(quoted, dtype=TEXT).gather(intern(ints(clusters, "function")))
+    metadata = each_case(ir.tables, clusters, finished, "function", "metadata").cast(TEXT)
+    return pl.DataFrame({"mlir_module": modules, "metadata": metadata})
 
 
 def insert_compilations(
@@ -46,9 +47,9 @@ def insert_compilations(
     watched = clusters.select("op", "key").join(watchers.drop("op"), on="key", maintain_order="left_right")
     clusters = with_lists(with_lists(clusters, dynamic, dynamic="type"), watched, watchers="device")
     texts = each_case(ir.tables, clusters, _compilation, "compiler", "devices", "dynamic", "watchers")
-    places = clusters.select("anchor", origin="op", text=pl.Series(texts))
+    places = clusters.select("anchor", origin="op", text=texts)
     made = steps.splice(ir, places, dynamic.join(clusters.select("op", "row"), on="op", maintain_order="left"))
-    launches = ints(ir.tables.values, "op")[ints(made.values.filter(index=0), "value")]
+    launches = ir.producers(made.values.filter(index=0)["value"])
     compilers = ir.tables.block_ops.nth(ir.tables.entry_block(launches), 0)
     steps.set_attributes(ir, attributes.with_columns(op=compilers).unpivot(index="op", variable_name="name"))
     return made.values

@@ -9,6 +9,7 @@ from graphstore import steps
 from graphstore.errors import counted
 from graphstore.ir.arrays import ints
 from graphstore.passes import Context
+from graphstore.transforms.device._ops import PARALLEL_EXECUTE
 from graphstore.transforms.tpu._cases import UnfitError, each_case, with_attributes, with_lists
 from graphstore.transforms.tpu._metadata import INPUTS, OUTPUTS
 from graphstore.transforms.tpu._partitions import Partitions
@@ -27,7 +28,7 @@ def insert_executions(
 
     Returns the cluster's `row`, and the `op` of any parallel_execute that was made for it.
     """
-    producers = ints(ir.tables.values, "op")[ints(partitions.operands, "value")]
+    producers = ir.producers(partitions.operands["value"])
     operands = partitions.operands.with_columns(marked=ir.tables.attribute_of(producers, WEIGHT_MARK).is_not_null())
     clusters = with_attributes(ir.tables, clusters, "_producer_name")
     clusters = with_lists(clusters, operands, input_parts="parts", marked="marked")
@@ -38,9 +39,9 @@ def insert_executions(
 
     inputs = partitions.inputs.join(clusters.select("op", "row"), on="op", maintain_order="left")
     arguments = pl.concat([programs.select("row", "value"), inputs.select("row", "value")], how="vertical_relaxed")
-    made = steps.splice(ir, clusters.select("anchor", origin="op", text=pl.Series(texts)), arguments)
+    made = steps.splice(ir, clusters.select("anchor", origin="op", text=texts), arguments)
     steps.replace_uses(ir, partitions.outputs.select("value", by=made.values["value"]))
-    return made.ops.filter(ir.tables.named("tf_device.parallel_execute")[ints(made.ops, "op")])
+    return made.ops.filter(ir.tables.named(PARALLEL_EXECUTE)[ints(made.ops, "op")])
 
 
 def _execution(
@@ -79,7 +80,7 @@ def _execution(
     made = [piece for own in pieces for piece in own]
     if bodies:
         regions = map(Snippet.returning, bodies, pieces)
-        made = snippet.op("tf_device.parallel_execute", [], [piece.type for piece in made], *regions)
+        made = snippet.op(PARALLEL_EXECUTE, [], [piece.type for piece in made], *regions)
 
     by_core: list[dict[int, Value]] = [{} for _ in results]
     places = [(core, index) for core in range(cores) for index in held[core]]

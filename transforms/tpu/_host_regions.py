@@ -6,8 +6,8 @@ import polars as pl
 from graphstore import steps
 from graphstore.ir.arrays import NONE, Ints, ints, lookup
 from graphstore.passes import Context
+from graphstore.transforms.device._ops import PARALLEL_EXECUTE
 
-_PARALLEL = "tf_device.parallel_execute"
 _MOST_FUNCTIONS = 2
 
 
@@ -17,12 +17,12 @@ def with_anchors(ir: Context, clusters: pl.DataFrame) -> pl.DataFrame:
     It `has_hosts` if there are other regions.
     """
     tables, ops = ir.tables, ints(clusters, "op")
-    around, blocks = tables.layout.nearest(tables.named(_PARALLEL))[ops], ints(tables.ops, "block")[ops]
+    around, blocks = tables.layout.nearest(tables.named(PARALLEL_EXECUTE))[ops], ints(tables.ops, "block")[ops]
     is_parallel = around != NONE
     crowded = (around != tables.layout.parent[ops]) | (tables.block_ops.counts[blocks] != 2)
     tables.refuse(
         ops[is_parallel & (crowded | pl.Series(around).is_duplicated().to_numpy())],
-        f"must be the one cluster of its {_PARALLEL}, in a region of its own",
+        f"must be the one cluster of its {PARALLEL_EXECUTE}, in a region of its own",
     )
 
     regions = steps.regions_of(ir, around[is_parallel])

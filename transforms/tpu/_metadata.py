@@ -34,18 +34,15 @@ _DATA_TYPES = {"f16": "HALF", "f32": "FLOAT", "f64": "DOUBLE", "bf16": "BFLOAT16
 _DATA_TYPES |= {"complex<f32>": "COMPLEX64", "complex<f64>": "COMPLEX128"}
 
 
-def compile_metadata(tables: Tables, clusters: pl.DataFrame, placements: Sequence[Placement]) -> list[bytes]:
-    """For each cluster, from its `function`, `operand_types`, `result_types` and shardings. It lacks a fingerprint."""
+def compile_metadata(tables: Tables, clusters: pl.DataFrame) -> pl.Series:
+    """For each cluster, from its `function`, types, shardings and `replication`. It lacks a fingerprint."""
     clusters = with_attributes(tables, clusters, *_OPTIONS, "_dynamic_arg_index")
     clusters = with_attributes(tables, clusters, "arg_attrs", of="function")
-    parts = (
-        each_case(tables, clusters, _options, *_OPTIONS),
-        each_case(tables, clusters, _arguments, "operand_types", INPUTS, "arg_attrs", "_dynamic_arg_index"),
-        each_case(tables, clusters, _results, "result_types", OUTPUTS),
-        map(_replication, placements),
-    )
+    options = each_case(tables, clusters, _options, *_OPTIONS)
+    arguments = each_case(tables, clusters, _arguments, "operand_types", INPUTS, "arg_attrs", "_dynamic_arg_index")
+    results = each_case(tables, clusters, _results, "result_types", OUTPUTS)
     # Messages laid end to end read as one with all their fields.
-    return [b"".join(messages) for messages in zip(*parts, strict=True)]
+    return options + arguments + results + clusters["replication"]
 
 
 def is_static(type: str) -> bool:
@@ -72,7 +69,8 @@ def _options(marker: str | None, spmd: str | None, shardy: str | None, options: 
     )
 
 
-def _replication(placement: Placement) -> bytes:
+def replication(placement: Placement) -> bytes:
+    """The fields that say where a cluster runs."""
     replicas, cores = len(placement.replicas), len(placement.replicas[0])
     assignment = None
     if placement.replicas[0][0].id is not None:

@@ -9,9 +9,10 @@ from graphstore.ir.arrays import NONE, Ints, Mask, arange, each_distinct, follow
 from graphstore.ir.tables import Tables
 from graphstore.passes import Context
 from graphstore.syntax import canonical
-from graphstore.transforms.device._replicates import REPLICATE, replica_inputs
+from graphstore.transforms.device._ops import LAUNCH, REPLICATE
+from graphstore.transforms.device._replicates import replica_inputs
 
-LOOP, _LAUNCH, _RESOURCE = "tf.WhileRegion", "tf_device.launch", "!tf_type.resource"
+LOOP, _RESOURCE = "tf.WhileRegion", "!tf_type.resource"
 
 
 def looped_programs(ir: Context, executes: pl.DataFrame, replicates: pl.DataFrame) -> pl.DataFrame:
@@ -29,8 +30,8 @@ def looped_programs(ir: Context, executes: pl.DataFrame, replicates: pl.DataFram
     replicates = replicates.filter(alone & (_count_between(ops, held, layout.last[held]) == 1))
 
     keys = follow(_identity_sources(tables))[tables.operand(ops, tables.op_uses.counts[ops] - 1)]
-    sources = ints(tables.values, "op")[keys]
-    launched = tables.named(_LAUNCH)[layout.parent[ops]] & lookup(tables.named(_LAUNCH), sources, False)
+    sources = ir.producers(keys)
+    launched = tables.named(LAUNCH)[layout.parent[ops]] & lookup(tables.named(LAUNCH), sources, False)
     executes, ops, sources = executes.filter(launched), ops[launched], sources[launched]
     compilers = tables.block_ops.nth(tables.entry_block(sources), 0)
     compiled = tables.named("tf._TPUCompileMlir")[compilers] & forwards(tables, compilers, tables.terminator(sources))
@@ -46,7 +47,7 @@ def looped_programs(ir: Context, executes: pl.DataFrame, replicates: pl.DataFram
 def passed_variables(ir: Context, programs: pl.DataFrame) -> pl.DataFrame:
     """The executions' operands (`op`, `index`, `value`) that are the only use of an `argument` of their replicate."""
     tables, operands = ir.tables, ir.operands(programs["op"])
-    sources, is_used_once = _sole_sources(tables)
+    sources, is_used_once = _sole_sources(ir)
     roots = follow(sources)[ints(operands, "value")]
     is_resource = each_distinct(tables.values["type"].gather(roots), _is_resource)
     operands = operands.with_columns(
@@ -76,7 +77,7 @@ def private_variables(ir: Context, passed: pl.DataFrame) -> pl.DataFrame:
     )
 
     # The identity that takes a handle, if there is one, is the last value on the way back to it.
-    sources, _ = _sole_sources(tables)
+    sources, _ = _sole_sources(ir)
     last = follow(np.where(sources[sources] == sources, arange(len(sources)), sources))[ints(inputs, "by")]
     handles, loops, replicate = sources[last], ints(inputs, "loop"), ints(inputs, "replicate")
     identity = np.where(handles == last, NONE, ints(tables.values, "op")[last])
@@ -123,7 +124,7 @@ def _identity_sources(tables: Tables) -> Ints:
     return sources
 
 
-def _sole_sources(tables: Tables) -> tuple[Ints, Mask]:
+def _sole_sources(ir: Context) -> tuple[Ints, Mask]:
     """The same for the values that are used once, and which those are."""
-    is_used_once = np.bincount(ints(tables.uses, "value"), minlength=len(tables.values)) == 1
+    tables, is_used_once = ir.tables, ir.use_counts() == 1
     return np.where(is_used_once, _identity_sources(tables), arange(len(tables.values))), is_used_once

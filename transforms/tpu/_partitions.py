@@ -8,8 +8,7 @@ import polars as pl
 from graphstore import steps
 from graphstore.ir.arrays import NONE, Groups, Ints, full, ints, lookup, mask_of, where
 from graphstore.passes import Context
-
-PARTITIONED_INPUT, PARTITIONED_OUTPUT = "tf.TPUPartitionedInputV2", "tf.TPUPartitionedOutputV2"
+from graphstore.transforms.device._ops import PARTITIONED_INPUT, PARTITIONED_OUTPUT
 
 
 class Partitions(NamedTuple):
@@ -38,7 +37,7 @@ def check_adjacent(ir: Context, clusters: pl.DataFrame, strays: list[pl.DataFram
 def partitions_of(ir: Context, clusters: Ints) -> Partitions:
     tables = ir.tables
     operands, results = ir.operands(clusters), ir.results(clusters)
-    producers = ints(tables.values, "op")[ints(operands, "value")]
+    producers = ir.producers(operands["value"])
     joiners = np.where(lookup(tables.named(PARTITIONED_INPUT), producers, False), producers, NONE)
 
     taken = ir.operands(where(tables.named(PARTITIONED_OUTPUT) & tables.layout.live))
@@ -46,7 +45,7 @@ def partitions_of(ir: Context, clusters: Ints) -> Partitions:
     taker[ints(taken, "value")] = ints(taken, "op")
     takers = taker[ints(results, "value")]
     tables.refuse(
-        takers[(takers != NONE) & (_use_counts(ir)[ints(results, "value")] > 1)],
+        takers[(takers != NONE) & (ir.use_counts()[ints(results, "value")] > 1)],
         "must be the only user of its cluster's result",
     )
 
@@ -60,12 +59,8 @@ def erase_partitions(ir: Context, partitions: Partitions) -> None:
     """Once the clusters are gone. As in TensorFlow, one that its last cluster took twice stays."""
     uses = partitions.operands.filter(pl.col("partition") != NONE).with_columns(times=pl.len().over("op", "value"))
     last = uses.unique("value", keep="last").filter(times=1)
-    unused = ints(last, "partition")[_use_counts(ir)[ints(last, "value")] == 0]
+    unused = ints(last, "partition")[ir.use_counts()[ints(last, "value")] == 0]
     steps.erase(ir, np.append(unused, ints(partitions.results.filter(pl.col("partition") != NONE), "partition")))
-
-
-def _use_counts(ir: Context) -> Ints:
-    return np.bincount(ints(ir.tables.uses, "value"), minlength=len(ir.tables.values))
 
 
 def _in_parts(ir: Context, wholes: pl.DataFrame, partitions: Ints, parts: Groups) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -8,10 +8,9 @@ import polars as pl
 
 from graphstore import steps
 from graphstore.derived.symbols import references
-from graphstore.ir.arrays import NONE, codes, ints, mask_of, where
-from graphstore.ir.combine import compact, select
+from graphstore.ir.arrays import NONE, Ints, arange, codes, ints, inverse, mask_of, where
+from graphstore.ir.combine import select
 from graphstore.ir.tables import TEXT, Tables, rows
-from graphstore.steps.editor import with_cells
 from graphstore.syntax.printer import print_programs
 from graphstore.transforms.tpu._numbering import numbered
 from graphstore.transforms.tpu._spelling import respelled
@@ -45,17 +44,26 @@ def serialized_modules(tables: Tables, functions: pl.DataFrame, modules: pl.Data
 
 
 def _as_programs(tables: Tables, functions: pl.DataFrame, modules: pl.DataFrame | None) -> Tables:
-    scratch, module = steps.Editor(tables), ints(functions, "module")
-    anywhere = pl.DataFrame({"anchor": np.full(module.max() + 1, functions.item(0, "op"))})
-    roots = ints(steps.insert(scratch, "builtin.module {\n}", anywhere), "op")
-    places = functions.select("op", block=scratch.tables.entry_block(roots)[module], copy=np.arange(len(module)))
-    copies = steps.clone(scratch, places).ops.unique("copy", keep="first").sort("copy")["clone"]
-    _set_columns(scratch, functions.drop("module").with_columns(op=copies))
+    module = ints(functions, "module")
+    roots = arange(module.max() + 1)
+    editor = steps.Editor(_empty_modules(roots))
+    places = functions.select("op", block=module, copy=arange(len(module)))
+    steps.clone(editor, places, source=tables)
+    copies = editor.tables.block_ops.rows[inverse(np.argsort(module, kind="stable"), len(module))]
+    _set_columns(editor, functions.drop("module").with_columns(op=copies))
     if modules is not None:
-        _set_columns(scratch, modules.with_columns(op=roots))
-    programs = rows("programs", name="module", source="<module>", checksum=0, root=roots)
-    ops = with_cells(scratch.tables.ops, roots, block=NONE)
-    return compact(scratch.tables.replace(programs=programs, ops=ops, definitions=tables.definitions.clear()))
+        _set_columns(editor, modules.with_columns(op=roots))
+    return editor.finish()
+
+
+def _empty_modules(ids: Ints) -> Tables:
+    """A program for each id, which is also that of its module and of the module's region and block."""
+    return Tables.empty().replace(
+        programs=rows("programs", name="module", source="<module>", checksum=0, root=ids),
+        ops=rows("ops", name="builtin.module", block=NONE, position=0, location=None, line=ids, column=0),
+        regions=rows("regions", op=ids, index=0),
+        blocks=rows("blocks", region=ids, index=0, label=None),
+    )
 
 
 def _set_columns(editor: steps.Editor, ops: pl.DataFrame) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from graphstore.derived.devices import Device, device_name, parse_device
@@ -13,9 +12,11 @@ from graphstore.errors import counted
 from graphstore.ir.arrays import NONE, Ints
 from graphstore.ir.tables import Tables
 from graphstore.syntax import canonical
+from graphstore.transforms.device._ops import REPLICATE
 from graphstore.transforms.tpu import _protos
 from graphstore.transforms.tpu._cases import (
     UnfitError,
+    distinct_cases,
     each_case,
     integer_in,
     items_in,
@@ -54,7 +55,8 @@ def host_alias(core: int) -> str:
 def module_devices(tables: Tables, modules: Ints) -> list[Devices]:
     """What each module lists. Raises at a module whose list is malformed."""
     listed = pl.DataFrame({"op": modules, "devices": tables.attribute_of(modules, "tf.devices")})
-    return each_case(tables, listed, _devices_in, "devices")
+    devices, cases = distinct_cases(tables, listed, _devices_in, "devices")
+    return [devices[case] for case in cases]
 
 
 def has_tpu(devices: Devices) -> bool:
@@ -66,7 +68,7 @@ def cluster_settings(tables: Tables, clusters: Ints, modules: Ints | None = None
 
     `cores`, `topology` and `assignment` are its attributes as text, or null.
     """
-    replicates = tables.layout.nearest(tables.named("tf_device.replicate"))[clusters]
+    replicates = tables.layout.nearest(tables.named(REPLICATE))[clusters]
     return pl.DataFrame(
         {
             "op": clusters,
@@ -80,13 +82,8 @@ def cluster_settings(tables: Tables, clusters: Ints, modules: Ints | None = None
     )
 
 
-def cores_per_replica(tables: Tables, clusters: Ints) -> Ints:
-    """One where a cluster doesn't say. Any other number is model parallelism."""
-    return np.array(each_case(tables, cluster_settings(tables, clusters), _core_count, "cores"), dtype=np.int64)
-
-
-def core_hosts(tables: Tables, clusters: Ints, modules: Ints | None = None) -> list[list[str]]:
-    """For each cluster, the host of each of its logical cores. The first runs what is compiled outside.
+def core_hosts(tables: Tables, clusters: Ints, modules: Ints | None = None) -> pl.DataFrame:
+    """For each cluster (`op`): if it is `replicated`, and each logical core's `host`. The first runs what is marked.
 
     In a replicate these are aliases. In a module without TPUs there is one host, whatever the cluster says.
     """
@@ -100,18 +97,19 @@ def core_hosts(tables: Tables, clusters: Ints, modules: Ints | None = None) -> l
             return [_plain_host(devices[module])]
         return [core.host for core in _placement(devices[module], 1, _core_count(cores), topology, points).replicas[0]]
 
-    return each_case(tables, settings, hosts, "module", "replicated", "cores", "topology", "assignment")
+    listed = each_case(tables, settings, hosts, "module", "replicated", "cores", "topology", "assignment")
+    return settings.select("op", "replicated", host=listed).explode("host")
 
 
-def placements(tables: Tables, settings: pl.DataFrame) -> list[Placement]:
-    """For each row of `cluster_settings`."""
+def placements(tables: Tables, settings: pl.DataFrame) -> tuple[list[Placement], Ints]:
+    """Those that the rows of `cluster_settings` ask for, and which is each row's."""
     devices = _by_module(tables, settings)
 
     def placement(module: int, replicas: int, cores: str | None, topology: str | None, points: str | None) -> Placement:
         count = required(integer_in(cores), "num_cores_per_replica", "an integer")
         return _placement(devices[module], replicas, count, topology, points)
 
-    return each_case(tables, settings, placement, "module", "replicas", "cores", "topology", "assignment")
+    return distinct_cases(tables, settings, placement, "module", "replicas", "cores", "topology", "assignment")
 
 
 def first_tpu(devices: Devices) -> Core:

@@ -7,9 +7,9 @@ from graphstore import steps
 from graphstore.ir.arrays import NONE, Ints, ints, inverse, lookup, one_of
 from graphstore.kernels.claims import first_claims
 from graphstore.passes import Context, Pass
+from graphstore.transforms.device._ops import EMPTY_LAUNCH, LAUNCH, REPLICATE
 
-_LAUNCH, _REPLICATE, _COMPILE = "tf_device.launch", "tf_device.replicate", "tf._TPUCompileMlir"
-_EMPTY_LAUNCH = '"tf_device.launch"() <{device = $device}> ({\n  tf_device.return\n}) : () -> ()'
+_COMPILE = "tf._TPUCompileMlir"
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class EmbeddingProgramKey(Pass):
         _put_after_compilation(ir, found.filter("splits").select("op"), compilers)
         keys = _visible(ir, ops, _programs(ir, compilers))
         steps.set_operands(ir, keys.select("op", "value", index=0))
-        producers = ints(ir.tables.values, "op")[ir.tables.operand(ops, 0)]
+        producers = ir.producers(ir.tables.operand(ops, 0))
         ir.tables.refuse(
             ops[lookup(ir.tables.named("tf.Const"), producers, False)],
             "has a constant as its key, and no compiled program to take one from",
@@ -56,10 +56,10 @@ def _programs(ir: Context, compilers: Ints) -> pl.DataFrame:
     level = pl.DataFrame({"compiler": compilers, "value": tables.op_results.nth(compilers, 1)})
     while True:
         level = level.cast(pl.Int32).filter(pl.col("value") != NONE)
-        ops = ints(tables.values, "op")[ints(level, "value")]
+        ops = ir.producers(level["value"])
         levels.append(level.hstack(_places(ir, ops)))
         holders = np.unique(tables.layout.parent[ops])
-        if not len(holders := holders[tables.named(_LAUNCH, _REPLICATE)[holders]]):
+        if not len(holders := holders[tables.named(LAUNCH, REPLICATE)[holders]]):
             return pl.concat(levels)
         returned = ir.operands(tables.terminator(holders)).with_columns(block=pl.lit(tables.ops["block"]).gather("op"))
         returned = returned.join(levels[-1], on=["value", "block"], maintain_order="left").unique("value", keep="first")
@@ -82,8 +82,8 @@ def _visible(ir: Context, ops: Ints, offered: pl.DataFrame) -> pl.DataFrame:
 def _put_after_compilation(ir: Context, splits: pl.DataFrame, compilers: Ints) -> None:
     tables, parent = ir.tables, ir.tables.layout.parent
     splits = splits.join(_visible(ir, ints(splits, "op"), _programs(ir, compilers)), on="op", how="anti")
-    ops, launches = ints(splits, "op"), parent[compilers][tables.named(_LAUNCH)[parent[compilers]]]
-    holders = np.where(tables.named(_LAUNCH)[parent[ops]], parent[ops], ops)
+    ops, launches = ints(splits, "op"), parent[compilers][tables.named(LAUNCH)[parent[compilers]]]
+    holders = np.where(tables.named(LAUNCH)[parent[ops]], parent[ops], ops)
     waiting = _places(ir, holders).with_columns(op=ops, holder=holders).sort("position", "op")
     later = _places(ir, launches).with_columns(compiler=launches).sort("position")
     waiting = waiting.join_asof(
@@ -102,10 +102,9 @@ def _put_after_compilation(ir: Context, splits: pl.DataFrame, compilers: Ints) -
 def _split_launches(ir: Context, roots: pl.DataFrame) -> None:
     """Moves each `root` and its users from their launch (`op`) to a new one after the `compiler`."""
     tables, launches = ir.tables, np.unique(ints(roots, "op"))
-    ops = tables.block_ops.of(tables.entry_block(launches))
-    ops = ops[~np.isin(ops, tables.terminator(launches))]
+    ops = ints(ir.bodies(launches), "op")
     uses, places = ir.operands(ops), inverse(ops, len(tables.ops))
-    users, producers = places[ints(uses, "op")], lookup(places, ints(tables.values, "op")[ints(uses, "value")])
+    users, producers = places[ints(uses, "op")], lookup(places, ir.producers(uses["value"]))
     among = producers != NONE
     claims = lookup(ops, first_claims(len(ops), producers[among], users[among], places[ints(roots, "root")]))
     # What no root claims stays, in a launch that returns only what is still needed.
@@ -114,6 +113,6 @@ def _split_launches(ir: Context, roots: pl.DataFrame) -> None:
     moving = roots.select(staying.columns).join(members, on="root", how="semi").sort("root", descending=True)
     new = pl.concat([staying, moving], how="vertical_relaxed").with_columns(anchor="compiler", side=pl.lit("after"))
     new = new.with_columns(device=tables.attribute_of(ints(new, "op"), "device"))
-    holders = new.select("root", holder=steps.insert(ir, _EMPTY_LAUNCH, new)["op"])
+    holders = new.select("root", holder=steps.insert(ir, EMPTY_LAUNCH, new)["op"])
     steps.wrap(ir, members.join(holders, on="root", maintain_order="left"))
     steps.inline_region(ir, launches)

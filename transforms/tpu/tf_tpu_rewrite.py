@@ -4,18 +4,17 @@ from dataclasses import dataclass
 import polars as pl
 
 from graphstore import steps
-from graphstore.derived.symbols import references
+from graphstore.derived.calls import callees
 from graphstore.ir.arrays import NONE, ints, mask_of
 from graphstore.passes import Context, Pass, option
 from graphstore.syntax import canonical
-from graphstore.transforms.tpu._cases import UnfitError, each_case, string_in, with_attributes, with_lists
+from graphstore.transforms.device._ops import CLUSTER_FUNC, PARTITIONED_INPUT, PARTITIONED_OUTPUT
+from graphstore.transforms.tpu._cases import UnfitError, distinct_cases, string_in, with_attributes, with_lists
 from graphstore.transforms.tpu._compiling import compile_attributes, insert_compilations
 from graphstore.transforms.tpu._executing import insert_executions
 from graphstore.transforms.tpu._host_regions import returned_values, take_over_hosts, with_anchors
-from graphstore.transforms.tpu._metadata import INPUTS, OUTPUTS, compile_metadata
+from graphstore.transforms.tpu._metadata import INPUTS, OUTPUTS, compile_metadata, replication
 from graphstore.transforms.tpu._partitions import (
-    PARTITIONED_INPUT,
-    PARTITIONED_OUTPUT,
     check_adjacent,
     erase_partitions,
     partitions_of,
@@ -29,7 +28,7 @@ from graphstore.transforms.tpu._topology import (
     placements,
 )
 
-_CLUSTER, _WATCHER = "tf_device.cluster_func", "tf.TPUCompilationResult"
+_WATCHER = "tf.TPUCompilationResult"
 _PLACEHOLDER = "tf._XlaCompileMlirPlaceholderProgramKey"
 
 
@@ -56,26 +55,23 @@ class TpuRewrite(Pass):
 
     def run(self, ir: Context) -> None:
         module_devices(ir.tables, ir.anchors)
-        if not ir.has(_CLUSTER, _WATCHER):
+        if not ir.has(CLUSTER_FUNC, _WATCHER):
             return
         strays = [ir.find("tpu/stray-partitions")] if ir.has(PARTITIONED_INPUT, PARTITIONED_OUTPUT) else []
-        ir.narrow(_CLUSTER, _WATCHER, _PLACEHOLDER)
         ir.expect("tpu/cluster-calls", "tpu/compilation-results")
         calls, watchers = (_keyed(ir, ir.find(query)) for query in ("tpu/cluster-calls", "tpu/compilation-results"))
         placeholders = ir.find("general/ops-named", names=[_PLACEHOLDER])
         ir.tables.refuse(
             watchers.filter(pl.col("key").is_null())["op"], "needs a string as its attribute _tpu_compilation_status"
         )
-        each_case(ir.tables, calls, _check_marks, "cluster", "device_type")
+        distinct_cases(ir.tables, calls, _check_marks, "cluster", "device_type")
         if len(clusters := calls.drop_nulls("key")):
             clusters = with_anchors(ir, clusters)
             check_adjacent(ir, clusters, strays)
             self._rewrite(ir, _described(ir, clusters), watchers, placeholders)
-        used = mask_of(ints(ir.tables.uses, "value"), len(ir.tables.values))
-        ir.tables.refuse(
-            (results := ir.results(watchers["op"])).filter(used[ints(results, "value")])["op"],
-            "is used, but no cluster has its _tpu_compilation_status",
-        )
+        statuses = ir.results(watchers["op"])
+        unanswered = statuses.filter(ir.use_counts()[ints(statuses, "value")] > 0)
+        ir.tables.refuse(unanswered, "is used, but no cluster has its _tpu_compilation_status")
         steps.erase(ir, watchers["op"])
 
     def _rewrite(self, ir: Context, clusters: pl.DataFrame, watchers: pl.DataFrame, placeholders: pl.DataFrame) -> None:
@@ -127,18 +123,14 @@ def _described(ir: Context, clusters: pl.DataFrame) -> pl.DataFrame:
     """Adds each cluster's `row`, `function`, types, shardings, devices and `metadata`."""
     tables, ops = ir.tables, ints(clusters, "op")
     settings = cluster_settings(tables, ops, ints(clusters, "module"))
-    placed = placements(tables, settings)
-    callees = references(tables, tables.attributes.filter(name="func")).select("op", function="target")
-    clusters = clusters.join(callees, on="op", maintain_order="left").with_columns(
-        settings["replicate"],
-        row=pl.int_range(pl.len(), dtype=pl.Int32),
-        compiler=pl.Series(placement.compiler for placement in placed),
-        devices=pl.Series([*map(_core_devices, placed)]),
-        aliases=pl.Series([*map(_aliases, placed)]),
-    )
+    placed, cases = placements(tables, settings)
+    described = [(case.compiler, _core_devices(case), _aliases(case), replication(case)) for case in placed]
+    devices = pl.DataFrame(described, ["compiler", "devices", "aliases", "replication"], orient="row")[cases]
+    clusters = clusters.join(callees(tables), on="op", maintain_order="left").hstack(devices)
+    clusters = clusters.with_columns(settings["replicate"], row=pl.int_range(pl.len(), dtype=pl.Int32))
     clusters = with_lists(clusters, ir.operands(ops), operand_types="type")
     clusters = with_attributes(tables, with_lists(clusters, ir.results(ops), result_types="type"), INPUTS, OUTPUTS)
-    return clusters.with_columns(metadata=pl.Series(compile_metadata(tables, clusters, placed)))
+    return clusters.with_columns(metadata=compile_metadata(tables, clusters))
 
 
 def _core_devices(placement: Placement) -> Sequence[str]:

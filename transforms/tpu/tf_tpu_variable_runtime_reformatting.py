@@ -8,7 +8,8 @@ from graphstore import steps
 from graphstore.ir.arrays import ints
 from graphstore.passes import Context, Pass
 from graphstore.syntax import canonical
-from graphstore.transforms.device._replicates import REPLICATE, aliased_devices
+from graphstore.transforms.device._ops import REPLICATE
+from graphstore.transforms.device._replicates import aliased_devices
 from graphstore.transforms.tpu import _protos
 from graphstore.transforms.tpu._cases import (
     UnfitError,
@@ -62,7 +63,6 @@ class TpuVariableRuntimeReformatting(Pass):
         if not ir.has(LOOP):
             return
         queries = ("tpu/variable-updates", "device/replicates", "tpu/mirrored-arguments")
-        ir.narrow(_EXECUTE, REPLICATE)
         ir.expect(*queries)
         executes, replicates, mirrored = (ir.find(query).cast({"op": pl.Int32}) for query in queries)
         programs = looped_programs(ir, executes.filter(ir.tables.op_uses.counts[ints(executes, "op")] > 0), replicates)
@@ -85,7 +85,7 @@ def _annotate(ir: Context, programs: pl.DataFrame) -> None:
     compilers = programs.group_by("compiler").agg(pl.col("formatted").explode().drop_nulls(), "reads", "updates")
     compilers = with_attributes(ir.tables, compilers.rename({"compiler": "op"}), "metadata")
     texts = each_case(ir.tables, compilers, _annotated, "metadata", "formatted", "reads", "updates")
-    steps.set_attributes(ir, compilers.select("op", name=pl.lit("metadata"), value=pl.Series(texts, dtype=pl.String)))
+    steps.set_attributes(ir, compilers.select("op", name=pl.lit("metadata"), value=texts))
 
 
 def _annotated(text: str | None, formatted: Sequence[int], reads: Sequence[str], updates: Sequence[str]) -> str:
@@ -156,7 +156,7 @@ def _restore_after(ir: Context, programs: pl.DataFrame, variables: pl.DataFrame,
     programs = with_lists(programs, inputs.filter(~pl.col("packed")), replicated="type")
     programs = with_lists(programs, inputs.filter("packed"), packed="type")
     texts = each_case(ir.tables, programs, _restoration, "replicas", "devices", "device", "replicated", "packed")
-    steps.splice(ir, programs.select(anchor="loop", side=pl.lit("after"), text=pl.Series(texts)), inputs)
+    steps.splice(ir, programs.select(anchor="loop", side=pl.lit("after"), text=texts), inputs)
 
 
 def _restoration(replicas: int, devices: str, device: str, replicated: Sequence[str], packed: Sequence[str]) -> str:
