@@ -33,14 +33,12 @@ def _into_nearest(mergeable: Mask, nodes: Ints, earlier: Ints) -> Ints:
     edges = np.sort(pair(nodes, earlier)[mergeable[nodes]])
     edges = edges[run_starts(edges)]
     ends_node = np.append(run_starts(edges >> 32)[1:], True)[: len(edges)]
-    group, can_merge, nearest = list(range(len(mergeable))), mergeable.tolist(), -1
-    for node, other, last in zip(
-        (edges >> 32).tolist(), (edges & 0xFFFFFFFF).tolist(), ends_node.tolist(), strict=True
-    ):
+    group, can_merge, nearest = arange(len(mergeable)).data, mergeable.tolist(), -1
+    for node, other, last in zip((edges >> 32).data, (edges & 0xFFFFFFFF).data, ends_node.data, strict=True):
         if group[other] > nearest:
             nearest = group[other]
         if last:
             if can_merge[nearest]:
                 group[node] = nearest
             nearest = -1
-    return np.array(group, dtype=np.int32)
+    return np.asarray(group)

@@ -1,10 +1,13 @@
 """Value numbering: which nodes compute what an earlier one has, however long the chain that makes them equal."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from graphstore.ir.arrays import NONE, Groups, Ints, Mask
+from graphstore.ir.arrays import NONE, Groups, Ints, Mask, arange, where
+
+_Key = tuple[object, ...]
 
 
 class Nodes(NamedTuple):
@@ -28,15 +31,14 @@ class Nodes(NamedTuple):
 
 def first_equals(nodes: Nodes, value_count: int) -> Ints:
     """For each node, the first one that is equal to it and visible from it, which may be itself."""
-    label, context, commutes, until, first_nested, depth, region = (np.asarray(column).tolist() for column in nodes[:7])
-    used, used_from = nodes.used.rows.tolist(), nodes.used.starts.tolist()
-    defined, defined_from = nodes.defined.rows.tolist(), nodes.defined.starts.tolist()
-    number = list(range(value_count))
-    leaders, merged = list(range(len(label))), bytearray(len(label))
+    # A list would hold an object for each number.
+    label, context, commutes, until, first_nested, depth, region = (np.asarray(column).data for column in nodes[:7])
+    used, used_from = nodes.used.rows.data, nodes.used.starts.data
+    defined, defined_from = nodes.defined.rows.data, nodes.defined.starts.data
+    leaders, number, merged = arange(len(label)), arange(value_count).data, bytearray(len(label))
 
-    def values_of(node: int) -> list[int]:
-        values: list[int] = defined[defined_from[node] : defined_from[node + 1]]
-        return values
+    def values_of(node: int) -> Iterable[int]:
+        return defined[defined_from[node] : defined_from[node + 1]]
 
     def body(holder: int) -> tuple[tuple[int, ...], ...]:
         """What is left in its regions, with the values that they define numbered from the start."""
@@ -53,13 +55,31 @@ def first_equals(nodes: Nodes, value_count: int) -> Ints:
             statements.append((label[node], depth[node] - depth[holder], region[node], *operands))
         return tuple(statements)
 
-    known: dict[tuple[object, ...], int] = {}
-    for node in np.flatnonzero(nodes.context != NONE).tolist():
+    known: dict[_Key, int] = {}
+    # Reading every body would cost the square of the depth, so each waits for a holder that could be its equal.
+    unread: dict[_Key, int] = {}
+    seen_until: dict[_Key, int] = {}
+    horizon = 0
+    for node in where(nodes.context != NONE).data:
+        if horizon <= node:
+            known, unread, seen_until = {}, {}, {}
+        if horizon < until[node]:
+            horizon = until[node]
         operands = [number[value] for value in used[used_from[node] : used_from[node + 1]]]
         if commutes[node]:
             operands.sort()
         first = first_nested[node]
-        key = (context[node], label[node], first < node and body(node), *operands)
+        key: _Key = (context[node], label[node], *operands)
+        if first < node:
+            key = (*key, NONE - merged.count(0, first, node))
+            has_rival = seen_until.get(key, 0) > node
+            seen_until[key] = max(seen_until.get(key, 0), until[node])
+            if not has_rival:
+                unread[key] = node
+                continue
+            if (earlier := unread.pop(key, None)) is not None:
+                known[*key, body(earlier)] = earlier
+            key = (*key, body(node))
         leader = known.setdefault(key, node)
         if leader == node:
             continue
@@ -70,4 +90,4 @@ def first_equals(nodes: Nodes, value_count: int) -> Ints:
         merged[first : node + 1] = b"\1" * (node + 1 - first)
         for value, equal in zip(values_of(node), values_of(leader), strict=True):
             number[value] = equal
-    return np.array(leaders, dtype=np.int32)
+    return leaders

@@ -1,4 +1,4 @@
-// Each read of a variable and each assignment to one, with its handle.
-MATCH (o:Op)-[:USES {index: 0}]->(handle:Value)
+// Each read of a variable and each assignment to one.
+MATCH (o:Op)
 WHERE o.name IN ['tf.ReadVariableOp', 'tf.AssignVariableOp']
-RETURN o.id AS op, handle.id AS handle, o.name = 'tf.AssignVariableOp' AS writes
+RETURN o.id AS op, o.name = 'tf.AssignVariableOp' AS writes

@@ -6,7 +6,6 @@ import polars as pl
 from graphstore import steps
 from graphstore.derived.calls import FUNCTION
 from graphstore.derived.forwarding import forwards
-from graphstore.facts import facts_of, registered_ops
 from graphstore.ir.arrays import NONE, Ints, Mask, ints, mask_of, spans, where
 from graphstore.passes import Context
 from graphstore.steps.editor import Ids
@@ -14,7 +13,6 @@ from graphstore.syntax.canonical import CONTROL
 
 GRAPH = "tf_executor.graph"
 ISLAND = "tf_executor.island"
-NODES = tuple(op for op in registered_ops() if op.startswith("tf_executor.") and GRAPH in facts_of(op).parents)
 
 
 def nodes_of(ir: Context, graphs: pl.DataFrame) -> pl.DataFrame:
@@ -56,11 +54,17 @@ def wraps_one(ir: Context, islands: Ids) -> Mask:
     return wraps & forwards(ir.tables, first_ops(ir, islands), ir.terminators(islands))
 
 
-def loose_islands(ir: Context) -> Ints:
-    """The islands in reach that don't wrap one op. Like `ir.has`, it costs no query, since mostly there are none."""
-    islands = where(ir.tables.named(ISLAND) & ir.tables.layout.within(ir.anchors))
+def loose_islands(ir: Context, graphs: Ints | None = None) -> Ints:
+    """The islands of the graphs, or all in reach, that don't wrap one op.
+
+    Like `ir.has`, it costs no query, since mostly there are none.
+    """
+    layout = ir.tables.layout
+    islands = where(ir.tables.named(ISLAND) & layout.within(ir.anchors))
+    if graphs is not None:
+        islands = islands[np.isin(layout.parent[islands], graphs)]
     islands = islands[~wraps_one(ir, islands)]
-    return islands[np.argsort(ir.tables.layout.pre[islands])]
+    return islands[np.argsort(layout.pre[islands])]
 
 
 def control_operands(ir: Context, ops: Ids) -> pl.DataFrame:
@@ -86,14 +90,12 @@ def module_functions(ir: Context) -> Ints:
 
 def require_export_form(ir: Context) -> None:
     """Raises unless every function is one graph, each of whose islands wraps one op."""
-    ir.expect("executor/graph-nodes")
     tables, functions = ir.tables, ints(ir.find("general/ops-named", names=[FUNCTION]), "op")
     tables.refuse(
         functions[tables.region_blocks.counts[tables.op_regions.nth(functions, 0)] != 1],
         "must have a body of one block",
     )
-    islands = islands_of(ir, sole_graphs(ir, functions))
-    tables.refuse(islands[~wraps_one(ir, islands)], "must wrap one op, and yield just its results")
+    tables.refuse(loose_islands(ir, sole_graphs(ir, functions)), "must wrap one op, and yield just its results")
 
 
 def islands_of(ir: Context, graphs: Ids) -> Ints:

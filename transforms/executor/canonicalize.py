@@ -3,12 +3,12 @@ from dataclasses import dataclass
 import polars as pl
 
 from graphstore import steps
-from graphstore.derived.effects import effects, trivially_dead
+from graphstore.derived.effects import effects
 from graphstore.ir.arrays import NONE, ints, mask_of
 from graphstore.kernels.relays import shortcut
 from graphstore.passes import Context, Pass
 from graphstore.transforms.executor._graphs import GRAPH, ISLAND, controls, first_ops, sizes
-from graphstore.transforms.general._liveness import erase_unneeded
+from graphstore.transforms.general._liveness import erase_dead
 
 _TRIGGER = "tf_executor.ControlTrigger"
 
@@ -34,18 +34,12 @@ class Canonicalize(Pass):
         settled = None
         # Each round can free work for another, one level of graphs further out.
         while ir.tables is not settled:
-            _erase_dead(ir)
+            erase_dead(ir, effects(ir.tables))
             settled = ir.tables
             if ir.has(GRAPH):
                 graphs = ir.find("general/ops-named", names=[GRAPH])
                 _drop_idle_nodes(ir)
                 _unwrap(ir, graphs.filter(~graphs["op"].is_in(ir.anchors)))
-
-
-def _erase_dead(ir: Context) -> None:
-    flags = effects(ir.tables)
-    if (trivially_dead(ir.tables, flags) & ir.tables.layout.within(ir.anchors)).any():
-        erase_unneeded(ir, flags)
 
 
 def _drop_idle_nodes(ir: Context) -> None:

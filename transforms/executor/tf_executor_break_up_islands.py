@@ -12,11 +12,10 @@ from graphstore.transforms.executor._graphs import (
     contents,
     controls,
     fill_empty,
-    islands_of,
+    loose_islands,
     module_functions,
     sole_graphs,
     wrap_each,
-    wraps_one,
 )
 
 _STATEFUL = "executor/stateful-control-flow"
@@ -41,11 +40,11 @@ class BreakUpIslands(Pass):
     anchor = "builtin.module"
 
     def run(self, ir: Context) -> None:
-        ir.expect("executor/graph-nodes", _STATEFUL, ACCESSES)
+        ir.expect(_STATEFUL, ACCESSES)
         graphs = sole_graphs(ir, module_functions(ir))
-        islands = islands_of(ir, graphs)
+        islands = loose_islands(ir, graphs)
         stateful = ints(ir.find(_STATEFUL), "op") if ir.has("tf.Case", "tf.If", "tf.While") else islands[:0]
-        ops = contents(ir, islands[~wraps_one(ir, islands)])
+        ops = contents(ir, islands)
         order = effect_order(ir, ops["op"]) if len(ops) else None
 
         fill_empty(ir, islands)

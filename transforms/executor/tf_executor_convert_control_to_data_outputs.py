@@ -98,7 +98,7 @@ def _require_own_functions(ir: Context, loops: pl.DataFrame, chains: pl.DataFram
     np.add.at(gained, ints(pairs, "cond"), gained[ints(pairs, "body")])
     passed = np.zeros(count, dtype=np.int64)
     passed[ints(loops, "op")] = gained[ints(loops, "body")]
-    users = ir.find("executor/function-users")
+    users = ir.find("general/function-uses")
     ir.tables.refuse(
         users["op"].filter(passed[ints(users, "op")] != gained[ints(users, "function")]),
         "shares a function with a loop that needs it to take more arguments",

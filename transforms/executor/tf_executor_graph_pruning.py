@@ -8,7 +8,7 @@ from graphstore.facts import ops_with_effect
 from graphstore.ir.arrays import NONE, Ints, ints, inverse, where
 from graphstore.kernels.reachability import reachable
 from graphstore.passes import Context, Pass, option
-from graphstore.transforms.executor._graphs import GRAPH, NODES
+from graphstore.transforms.executor._graphs import GRAPH
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,6 @@ class GraphPruning(Pass):
 
     def run(self, ir: Context) -> None:
         names = sorted({*ops_with_effect("Write:MustExecute"), *self.ops_to_preserve})
-        ir.narrow("func.func", *NODES, *names)
         ir.expect("executor/mains-without-fetches", "executor/graph-nodes")
         exempt = ints(ir.query("executor/mains-without-fetches").filter(pl.col("op").is_in(ir.anchors)), "op")
         nodes = ir.find("executor/graph-nodes")

@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 
 from graphstore import steps
-from graphstore.ir.arrays import ints
+from graphstore.ir.arrays import Ints, ints
 from graphstore.kernels.coarsening import coarsen
 from graphstore.passes import Context, Pass
 from graphstore.syntax.canonical import CONTROL
-from graphstore.transforms.executor._graphs import GRAPH, NODES, absorb, new_holders, new_islands, nodes_of
+from graphstore.transforms.executor._graphs import GRAPH, absorb, new_holders, new_islands, nodes_of
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,6 @@ class IslandCoarsening(Pass):
     triggers = (GRAPH,)
 
     def run(self, ir: Context) -> None:
-        ir.narrow(GRAPH, *NODES)
         for graphs in ir.innermost_first(ir.find("general/ops-named", names=[GRAPH])):
             _gather_fetches(ir, ir.terminators(graphs["op"]))
             nodes = nodes_of(ir, graphs)
@@ -38,7 +37,7 @@ class IslandCoarsening(Pass):
             _merge(ir, members.filter(np.bincount(group)[group[order]] > 1))
 
 
-def _gather_fetches(ir: Context, fetches: np.ndarray) -> None:
+def _gather_fetches(ir: Context, fetches: Ints) -> None:
     """Sends all that a graph fetches through one island, so that islands with only the fetch in common merge."""
     islands = new_islands(ir, pl.DataFrame({"anchor": fetches}))
     islands = islands.select(

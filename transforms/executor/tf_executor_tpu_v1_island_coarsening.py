@@ -42,7 +42,7 @@ class TpuV1IslandCoarsening(Pass):
     def run(self, ir: Context) -> None:
         ir.expect("executor/graph-nodes", "executor/tpu-marks")
         functions, marked = module_functions(ir), _marked_ops(ir)
-        uses = ir.find("executor/function-users") if len(marked) or ir.has(_TPU_CALL) else None
+        uses = ir.find("general/function-uses") if len(marked) or ir.has(_TPU_CALL) else None
         skipped = functions[_called_on_tpu(ir, uses)[functions]] if uses is not None else functions[:0]
         nodes = ir.find("executor/graph-nodes")
         nodes = nodes.filter(ir.tables.layout.within(np.setdiff1d(functions, skipped))[ints(nodes, "op")])

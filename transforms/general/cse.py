@@ -4,8 +4,9 @@ from graphstore import steps
 from graphstore.derived.effects import Effect, effects, removable, trivially_dead, writes_before
 from graphstore.derived.equivalence import repeats
 from graphstore.derived.visibility import visibility
-from graphstore.ir.arrays import Ints, full, intern, ints, mask_of, where
+from graphstore.ir.arrays import Ints, full, intern, ints, where
 from graphstore.passes import Context, Pass
+from graphstore.transforms.general._liveness import inside_anchors
 from graphstore.transforms.general._merging import merge
 
 
@@ -26,7 +27,7 @@ class Cse(Pass):
     def run(self, ir: Context) -> None:
         tables = ir.tables
         flags, seen = effects(tables), visibility(tables)
-        in_reach = seen.reached & tables.layout.within(ir.anchors) & ~mask_of(ir.anchors, len(flags))
+        in_reach = seen.reached & inside_anchors(ir)
         dead = where(trivially_dead(tables, flags) & in_reach)
         gone = tables.layout.within(dead)
 

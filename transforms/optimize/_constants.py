@@ -16,7 +16,6 @@ def gather_constants(ir: Context) -> None:
     """
     if not ir.has(*ops_with(Trait.CONSTANT)):
         return
-    ir.narrow(*ops_with(Trait.CONSTANT))
     tables, found = ir.tables, ir.find("optimize/constants", constants=list(ops_with(Trait.CONSTANT)))
     ops, layout = ints(found, "op"), tables.layout
     holders = layout.nearest(tables.named("tf_executor.island", *ops_with(Trait.ISOLATED)))[layout.parent[ops]]

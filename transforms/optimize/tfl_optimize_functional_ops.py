@@ -5,16 +5,16 @@ import polars as pl
 
 from graphstore import steps
 from graphstore.derived.calls import FUNCTION
-from graphstore.derived.effects import effects, trivially_dead
+from graphstore.derived.effects import effects
 from graphstore.facts import Trait, ops_with
-from graphstore.ir.arrays import NONE, Ints, Mask, ints, lookup, where
+from graphstore.ir.arrays import NONE, Ints, Mask, ints, lookup, mask_of, one_of, where
 from graphstore.kernels.components import strong_components
 from graphstore.passes import Context, Pass
-from graphstore.transforms.general._liveness import erase_unneeded
+from graphstore.transforms.general._liveness import erase_dead
 from graphstore.transforms.optimize._constants import gather_constants
 
 _IF = "tf.If"
-_BRANCHES, _CONDITIONS = "optimize/ifs", "optimize/constant-conditions"
+_BRANCHES, _CONDITIONS = "optimize/ifs", "optimize/boolean-constants"
 _MOST_RECURSIONS = 8
 
 
@@ -41,7 +41,7 @@ class OptimizeFunctionalOps(Pass):
         while ir.tables is not settled and ir.has(_IF):
             settled = ir.tables
             branches, taken = _branches(ir)
-            _erase_dead(ir, branches)
+            erase_dead(ir, _effects(ir, branches))
             if len(taken := taken.filter(ir.tables.layout.live[ints(taken, "op")])):
                 # A circle of taken branches never ends. One through conditions that are passed along may.
                 recursions += len(_recursive(ir, taken, branches)) > 0
@@ -50,19 +50,20 @@ class OptimizeFunctionalOps(Pass):
                     "keeps taking a branch that leads back to it",
                 )
                 _inline(ir, taken)
-        _erase_dead(ir, None)
+        erase_dead(ir, effects(ir.tables))
         gather_constants(ir)
 
 
 def _branches(ir: Context) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Both branches of each If whose `caller` is one block, and those of one block that a constant takes."""
     tables, constants = ir.tables, list(ops_with(Trait.CONSTANT))
-    ir.narrow(_IF, FUNCTION, *constants)
     ir.expect(_BRANCHES, _CONDITIONS)
     found = ir.find(_BRANCHES)
     found = found.with_columns(caller=tables.layout.nearest(tables.named(FUNCTION))[ints(found, "op")])
     found = found.filter(_is_one_block(ir, ints(found, "caller")))
-    taken = found.join(ir.query(_CONDITIONS, constants=constants), on=["op", "on"], maintain_order="left")
+    conditions = ir.query(_CONDITIONS, constants=constants)
+    taken = found.with_columns(condition=tables.operand(ints(found, "op"), 0).astype(np.int64))
+    taken = taken.join(conditions, on=["condition", "on"], how="semi", maintain_order="left")
     return found, taken.filter(_is_one_block(ir, ints(taken, "function")))
 
 
@@ -72,20 +73,21 @@ def _is_one_block(ir: Context, functions: Ints) -> Mask:
     return single
 
 
-def _erase_dead(ir: Context, branches: pl.DataFrame | None) -> None:
+def _effects(ir: Context, branches: pl.DataFrame) -> Ints:
+    """By op. An If has none if it says so, or if neither of its branches has any."""
     tables, flags = ir.tables, effects(ir.tables)
-    if branches is not None:
-        acting = where((flags != 0) & tables.layout.live & ~tables.named(FUNCTION, *ops_with(Trait.TERMINATOR)))
-        branches = branches.with_columns(acts=tables.layout.holding(acting)[ints(branches, "function")])
-        flags[ints(branches.filter(pl.col("is_stateless") | ~pl.col("acts").any().over("op")), "op")] = 0
-    if (trivially_dead(tables, flags) & tables.layout.within(ir.anchors)).any():
-        ir.widen()
-        erase_unneeded(ir, flags)
+    acting = where((flags != 0) & tables.layout.live & ~tables.named(FUNCTION, *ops_with(Trait.TERMINATOR)))
+    ifs = ints(branches, "op")
+    may_act = mask_of(ifs[tables.layout.holding(acting)[ints(branches, "function")]], len(flags))[ifs]
+    flags[ifs[~may_act | one_of(tables.attribute_of(ifs, "is_stateless"), "true")]] = 0
+    return flags
 
 
 def _recursive(ir: Context, taken: pl.DataFrame, branches: pl.DataFrame) -> Ints:
     """The Ifs that take a function from which these branches lead back to itself."""
     callers, functions = ints(branches, "caller"), ints(branches, "function")
+    if not np.isin(functions, callers).any():
+        return callers[:0]
     component = strong_components(len(ir.tables.ops), callers, functions)
     circling = callers[component[callers] == component[functions]]
     return ints(taken.filter(np.isin(ints(taken, "function"), circling)), "op")

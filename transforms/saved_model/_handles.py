@@ -14,7 +14,7 @@ from graphstore.kernels.reachability import reachable
 from graphstore.passes import Context
 from graphstore.transforms.general._symbols import HIDDEN
 
-_USES, _DECIDED = "saved_model/function-uses", "saved_model/decided-branches"
+_USES, _DECIDED = "general/function-uses", "saved_model/decided-branches"
 QUERIES = (_USES, _DECIDED, HIDDEN)
 
 

@@ -4,20 +4,17 @@ import numpy as np
 import polars as pl
 
 from graphstore import steps
-from graphstore.derived.calls import FUNCTION
 from graphstore.ir.arrays import Ints, ints
 from graphstore.passes import Context
 from graphstore.syntax import canonical
 from graphstore.transforms.executor._graphs import contents, first_ops
 
-SESSION = "tf_saved_model.session_initializer"
 _FUNCTIONS, _GRAPHS = "saved_model/named-functions", "forms/graph-functions"
 _ENTRY = "tf.entry_function"
 
 
 def functions_named(ir: Context, *names: str) -> pl.DataFrame:
     """Each such `op` of a `module` in reach, with its `name`, whether it `is_public`, and its `graph` or null."""
-    ir.narrow(FUNCTION, "tf_executor.graph", SESSION)
     ir.expect(_FUNCTIONS, _GRAPHS)
     return with_graphs(ir, ir.find(_FUNCTIONS, names=list(names)))
 

@@ -2,10 +2,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from graphstore.derived.calls import FUNCTION
 from graphstore.ir.arrays import ints
 from graphstore.passes import Context, Pass
-from graphstore.transforms.executor._graphs import GRAPH, ISLAND
 from graphstore.transforms.general._merging import merge
 
 _RESOURCES = ("tf.VarHandleOp", "tf.HashTable", "tf.HashTableV2", "tf.MutableHashTableV2")
@@ -28,7 +26,6 @@ class MergeDuplicateResourceOps(Pass):
     triggers = _RESOURCES
 
     def run(self, ir: Context) -> None:
-        ir.narrow(FUNCTION, GRAPH, ISLAND, *_RESOURCES)
         ir.expect(_GRAPHS, _SHARED)
         graphs = ir.find(_GRAPHS).filter(pl.col("op").is_in(ir.anchors))
         found = ir.find(_SHARED, names=list(_RESOURCES)).filter(pl.col("graph").is_in(graphs["graph"].implode()))
@@ -38,6 +35,8 @@ class MergeDuplicateResourceOps(Pass):
             return pl.col(column).first().over("graph", "shared_name")
 
         unlike = pl.any_horizontal(pl.col(column) != first(column) for column in ("kind", "type", "outputs"))
-        for op, name in found.filter(unlike).select("resource", "shared_name").head(1).rows():
-            raise ir.tables.error(op, f"has the shared name {name} of an earlier resource of another kind or type")
+        ir.tables.refuse(
+            found.filter(unlike).with_columns(op="resource"),
+            "has the shared name {shared_name} of an earlier resource of another kind or type",
+        )
         merge(ir, found.select("op", leader=first("op")).filter(pl.col("op") != pl.col("leader")))

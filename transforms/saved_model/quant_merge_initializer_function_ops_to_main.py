@@ -49,8 +49,8 @@ class MergeInitializerFunctionOpsToMain(Pass):
 
 def _check(ir: Context, initializers: pl.DataFrame) -> None:
     fetched = ir.operands(ir.terminators(initializers["graph"].drop_nulls()))
-    for fetch, type in fetched.filter(pl.col("type") != canonical.CONTROL).select("op", "type").head(1).rows():
-        raise ir.tables.error(fetch, f"of an initializer may have only control tokens, but has a {type}")
+    data = fetched.filter(pl.col("type") != canonical.CONTROL)
+    ir.tables.refuse(data, "of an initializer may have only control tokens, but has a {type}")
     ir.tables.refuse(
         initializers.filter(kind="")["op"], "is an initializer, so it needs a tf_saved_model.initializer_type"
     )

@@ -40,6 +40,7 @@ class LowerVariableOpsToMlProgram(Pass):
     def run(self, ir: Context) -> None:
         ir.expect(_ACCESSES, _HANDLES, _GLOBALS, *_handles.QUERIES)
         tables, accesses, present = ir.tables, ir.find(_ACCESSES), ir.query(_GLOBALS)
+        accesses = accesses.with_columns(handle=tables.operand(ints(accesses, "op"), 0).astype(np.int64))
         variables = pl.concat([_made(ir), _bound(ir, present.filter(~pl.col("lowered")))], how="vertical_relaxed")
         accesses = _handles.with_sole_sources(ir, accesses, variables)
         accesses = accesses.join(variables.drop("value").unique("source"), on="source", maintain_order="left")
@@ -59,10 +60,12 @@ class LowerVariableOpsToMlProgram(Pass):
 def _made(ir: Context) -> pl.DataFrame:
     """Each handle's `value`, and its variable's `source` op, `name`, and `type` or null."""
     handles = ir.query(_HANDLES)
-    ids, dtypes = distinct(handles["dtype"])
+    handles = handles.join(ir.results(handles["op"]).cast({"op": pl.Int64}), on="op")
+    ids, handle_types = distinct(handles["type"])
+    dtypes = (shaped(type).dtype or "" for type in handle_types)
     subtypes = (canonical.elements(dtype.removeprefix("!tf_type.resource")) for dtype in dtypes)
     types = pl.Series([listed[0] if len(listed) == 1 else None for listed in subtypes], dtype=pl.String)
-    return handles.select("value", "source", "name", type=types.gather(ids))
+    return handles.select("value", source="op", name="name", type=types.gather(ids))
 
 
 def _bound(ir: Context, tensors: pl.DataFrame) -> pl.DataFrame:
@@ -77,8 +80,7 @@ def _add_globals(ir: Context, new: pl.DataFrame) -> pl.DataFrame:
     tables, modules = ir.tables, ints(new, "module")
     new = new.with_columns(symbol=pl.Series(map(canonical.quote, new["name"])))
     taken = symbols(tables).join(new, left_on=["table", "name"], right_on=["module", "symbol"])
-    for op, name in taken.select("op", "name").head(1).rows():
-        raise tables.error(op, f"has the name {name}, which a variable's global needs")
+    tables.refuse(taken, "has the name {name}, which a variable's global needs")
     given = tables.attribute_of(ints(new, "source"), "value", '""')
     zeros = pl.col("type").replace({type: _zeros(type) for type in new["type"].unique()})
     made = steps.insert(ir, _GLOBAL, new.select("type", block=tables.entry_block(modules), side=pl.lit("start")))
