@@ -47,12 +47,21 @@ def merged_order(leader: Ints, edges: Edges) -> tuple[Ints, int]:
     users, producers = rank[edges[0]], rank[edges[1]]
     if (producers <= users).all():
         return leaders, NONE
-    users, producers = users[users != producers], producers[users != producers]
-    component = strong_components(len(leaders), users, producers)
-    if len(cyclic := producers[(component[users] == component[producers]) & (users < producers)]):
-        return leaders, int(leaders[cyclic[0]])
-    alike = full(len(leaders), 0)
-    return leaders[clustered_order(alike, alike, users, producers)], NONE
+    # Only leaders that lie between an op and a later one that it uses can move.
+    late = producers > users
+    reach = full(len(leaders))
+    np.maximum.at(reach, users[late], producers[late])
+    movable = where(np.maximum.accumulate(reach) >= arange(len(leaders)))
+    users, producers = (inverse(movable, len(leaders))[ends] for ends in (users, producers))
+    among = (users != producers) & (users != NONE) & (producers != NONE)
+    users, producers, alike = users[among], producers[among], full(len(movable), 0)
+    order = clustered_order(alike, alike, users, producers)
+    if len(order) < len(movable):
+        component = strong_components(len(movable), users, producers)
+        cyclic = producers[(component[users] == component[producers]) & (users < producers)]
+        return leaders, int(leaders[movable[cyclic[0]]])
+    leaders[movable] = leaders[movable[order]]
+    return leaders, NONE
 
 
 class _Bits:

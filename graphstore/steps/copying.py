@@ -51,6 +51,9 @@ def insert(editor: Editor, template: str, places: pl.DataFrame) -> pl.DataFrame:
         for name in places.columns
         if re.search(rf"%{re.escape(name)}\b", template) and not _defines(template, name)
     ]
+    names = [name for name in dict.fromkeys(re.findall(r"%([A-Za-z_]\w*)", template)) if name not in inputs]
+    if not len(places):
+        return pl.DataFrame(schema=dict.fromkeys(["op", *names], pl.Int32))
     variant, scratch = _parsed(tables, template, places, inputs)
     bodies, copies = scratch.entry_block(scratch.block_ops[0])[variant], arange(len(places))
     counts = scratch.block_ops.counts[bodies]
@@ -64,7 +67,6 @@ def insert(editor: Editor, template: str, places: pl.DataFrame) -> pl.DataFrame:
     made = duplicates(scratch, tables, roots, pl.concat(given) if given else None)
 
     values = made.frames["values"]
-    names = (name for name in dict.fromkeys(re.findall(r"%([A-Za-z_]\w*)", template)) if name not in inputs)
     is_first = ints(values, "member") == 0
     named = {name: made.clones.values["clone"].filter(one_of(values["name"], f"%{name}") & is_first) for name in names}
     origins = tables.ops.select("location", "line", "column")[_origins(tables, places)[ints(made.clones.ops, "copy")]]

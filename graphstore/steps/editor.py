@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import polars as pl
 
-from graphstore.ir.arrays import Ints, arange, ints, lookup, spans, where
+from graphstore.ir.arrays import Ints, arange, ints, lookup, mask_of, spans, where
 from graphstore.ir.combine import compact
 from graphstore.ir.tables import Tables
 
@@ -44,6 +44,11 @@ class Editor:
     def producers(self, values: Ids) -> Ints:
         """By value: the op that defines it, or NONE for an argument."""
         return lookup(ints(self.tables.values, "op"), np.asarray(values))
+
+    def enclosing(self, ops: Ids, holders: Ids) -> Ints:
+        """By op: the innermost of the holders that is it or holds it, or NONE."""
+        nearest = self.tables.layout.nearest(mask_of(np.asarray(holders), len(self.tables.ops)))
+        return np.take(nearest, ops)
 
     def use_counts(self) -> Ints:
         """For every value."""

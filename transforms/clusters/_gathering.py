@@ -9,6 +9,8 @@ from graphstore.ir.arrays import NONE, Ints, arange, full, ints, inverse, lookup
 from graphstore.kernels.clustering import Edges, merged_order
 from graphstore.passes import Context
 
+_EFFECT_ORDER = "general/effect-order"
+
 
 class Blocks:
     """The ops of some blocks, numbered in order, and what they use of each other."""
@@ -17,7 +19,8 @@ class Blocks:
         self._ir = ir
         self.ops = ir.tables.block_ops.of(blocks.unique().sort().to_numpy())
         self._node = inverse(self.ops, len(ir.tables.ops))
-        later, earlier = (self._node[ends.to_numpy()] for ends in ir.query("general/effect-order"))
+        ir.expect(_EFFECT_ORDER)
+        later, earlier = (self._node[ends.to_numpy()] for ends in ir.query(_EFFECT_ORDER))
         self.control = later[later != NONE], earlier[later != NONE]
         self.dependencies = ir.dependencies(self.ops)
 

@@ -5,7 +5,7 @@ import polars as pl
 from graphstore import steps
 from graphstore.derived.devices import parse_device
 from graphstore.derived.resources import argument_attributes
-from graphstore.ir.arrays import NONE, Ints, each_distinct, ints, mask_of
+from graphstore.ir.arrays import NONE, Ints, each_distinct, ints
 from graphstore.passes import Context, Pass
 from graphstore.syntax import canonical
 from graphstore.transforms.device._ops import REPLICATE
@@ -40,7 +40,7 @@ class HoistBroadcastRead(Pass):
 
 def _hoist(ir: Context, replicates: Ints, uses: pl.DataFrame) -> None:
     layout, users = ir.tables.layout, ints(uses, "op")
-    around = layout.nearest(mask_of(replicates, len(layout.pre)))[layout.parent[users]]
+    around = ir.enclosing(layout.parent[users], replicates)
     is_read = ir.tables.named(_READ)[users] & (layout.parent[users] == around)
     uses = uses.with_columns(anchor=around, is_read=is_read, rank=layout.pre[users]).filter(around != NONE).sort("rank")
     reads = uses.with_columns(first=pl.col("is_read").cum_min().over("anchor", "value")).filter("is_read")

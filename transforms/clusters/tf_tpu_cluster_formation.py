@@ -9,7 +9,8 @@ from graphstore.kernels.clustering import Edges, keepable, last_members
 from graphstore.passes import Context, Pass
 from graphstore.transforms.clusters._computations import CONSTANT, METADATA, TARGET, check_metadata
 from graphstore.transforms.clusters._gathering import Blocks
-from graphstore.transforms.clusters._replication import INPUT, OUTPUT, erase_adapters, replicate
+from graphstore.transforms.clusters._replicated_outputs import OUTPUT
+from graphstore.transforms.clusters._replication import INPUT, erase_adapters, replicate
 from graphstore.transforms.clusters._scope import in_own_functions, unmark
 
 _CLUSTER = '"tf_device.cluster"() ({ "tf_device.return"() : () -> () }) : () -> ()'

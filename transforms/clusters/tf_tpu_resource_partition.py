@@ -4,15 +4,13 @@ import numpy as np
 import polars as pl
 
 from graphstore import steps
-from graphstore.derived.resources import argument_attributes
-from graphstore.derived.types import shaped
-from graphstore.ir.arrays import NONE, arange, distinct, each_distinct, ints, lookup, rank_in_run
+from graphstore.ir.arrays import NONE, arange, ints, lookup, rank_in_run
 from graphstore.passes import Context, Pass
-from graphstore.syntax import canonical
-from graphstore.transforms.clusters._replication import MOST_COPIES, SHARDING
+from graphstore.transforms.clusters._parts import check_copies, with_parts
+from graphstore.transforms.clusters._replicated_outputs import SHARDING
+from graphstore.transforms.clusters._replication import MOST_COPIES
 from graphstore.transforms.clusters._variables import reads_and_writes
 from graphstore.transforms.device._ops import CLUSTER_FUNC, PARALLEL_EXECUTE, PARTITIONED_INPUT, PARTITIONED_OUTPUT
-from graphstore.transforms.tpu import _protos
 
 _READ = '%read = "tf.ReadVariableOp"(%part) : ($part) -> $type'
 _ASSIGN = '"tf.AssignVariableOp"(%part, %shard) <{validate_shape = false}> : ($part, $shard) -> ()'
@@ -46,8 +44,8 @@ class TpuResourcePartition(Pass):
         around = tables.layout.nearest(tables.named(PARALLEL_EXECUTE))[ops]
         giving = calls.with_columns(op=np.where(around == NONE, ops, around)).unique("op", keep="first")
         reads, writes = reads_and_writes(ir)
-        writes = _partitioned(ir, writes.filter("sole").join(giving, on="op"))
-        reads = _partitioned(ir, reads.join(calls, on="op")).unique("access", keep="first", maintain_order=True)
+        writes = with_parts(ir, writes.filter("sole").join(giving, on="op"))
+        reads = with_parts(ir, reads.join(calls, on="op")).unique("access", keep="first", maintain_order=True)
         if len(writes):
             _split_writes(ir, writes)
         if len(reads):
@@ -58,24 +56,6 @@ class TpuResourcePartition(Pass):
         crowded = alone[tables.block_ops.counts[tables.entry_block(alone)] != 2]
         ir.tables.refuse(crowded, "has just one region, which must then hold just the TPU computation")
         steps.inline_region(ir, alone)
-
-
-def _partitioned(ir: Context, accesses: pl.DataFrame) -> pl.DataFrame:
-    """Those whose handle's `maker` joins parts: whether it is `packed`, and lists of each `part` and its `type`."""
-    tables = ir.tables
-    accesses = accesses.filter(lookup(tables.named(PARTITIONED_INPUT), ints(accesses, "maker"), False))
-    parts = ir.operands(accesses["maker"].unique())
-    numbers, types = distinct(parts["type"])
-    held = pl.Series(map(_held_type, types), dtype=pl.String).gather(numbers)
-    joins = parts.select(maker="op", part="value", type=held).group_by("maker").all()
-    joins = joins.with_columns(packed=tables.attribute_of(ints(joins, "maker"), "is_packed", '""') == "true")
-    return accesses.join(joins.filter(~pl.col("type").list.contains("")), on="maker").sort("turn", "index")
-
-
-def _held_type(handle: str) -> str:
-    """Empty unless the resource's type names just one."""
-    held = canonical.elements((shaped(handle).dtype or "").removeprefix("!tf_type.resource"))
-    return held[0] if len(held) == 1 else ""
 
 
 def _split_writes(ir: Context, writes: pl.DataFrame) -> None:
@@ -103,7 +83,7 @@ def _split_writes(ir: Context, writes: pl.DataFrame) -> None:
 def _split_reads(ir: Context, reads: pl.DataFrame) -> None:
     uses = ir.tables.uses.join(reads.select("value", "maker", "packed", "part", "access"), on="value")
     by_host = uses.filter(~ir.tables.named(CLUSTER_FUNC)[ints(uses, "op")])
-    _check_copies(ir, by_host.with_columns(op="maker").unique("op").sort("op"))
+    check_copies(ir, by_host.with_columns(op="maker").unique("op").sort("op"))
 
     template = f'%joined = "{PARTITIONED_INPUT}"() : () -> $value'
     joins = steps.insert(ir, template, reads.select("value", anchor="maker"))
@@ -124,29 +104,3 @@ def _erase_unused_joins(ir: Context, accesses: pl.DataFrame) -> None:
     """TensorFlow looks for one only after splitting a read of it."""
     latest = accesses.sort("turn", ~pl.col("writes")).unique("maker", keep="last").filter(~pl.col("writes"))
     steps.erase(ir, latest["maker"].filter(ir.use_counts()[ints(latest, "handle")] == 0))
-
-
-def _check_copies(ir: Context, joins: pl.DataFrame) -> None:
-    """Raises unless each part of each `op` is a whole copy of its variable, on a device of its own."""
-    if not len(joins):
-        return
-    tables, complaint = ir.tables, "joins a variable that is also read outside the TPU computation, so "
-    shardings = tables.attribute_of(ints(joins, "op"), "_XlaSharding", '""')
-    ir.tables.refuse(
-        joins.filter(~each_distinct(shardings, _is_replicated)), complaint + "its sharding must be replicated"
-    )
-    on_composite = pl.col("text").str.contains('^".*COMPOSITE')
-    makers = tables.attribute("device").with_columns(text=pl.col("value").cast(pl.String)).filter(on_composite)["op"]
-    handles = pl.concat(
-        [ir.results(makers)["value"], argument_attributes(tables, "tf.device").filter(on_composite)["value"]]
-    )
-    packed = joins.explode("part").filter(pl.col("packed") | pl.col("part").is_in(handles.implode()))
-    ir.tables.refuse(packed, complaint + "must not be packed, or on a composite device")
-
-
-def _is_replicated(literal: str) -> bool:
-    """Replicated is the first type of sharding, and the default."""
-    if literal == '""':
-        return True
-    sharding = _protos.parsed("OpSharding", canonical.string_bytes(literal))
-    return sharding is None or sharding.type == 0

@@ -38,9 +38,8 @@ class ReplicateInvariantOpHoisting(Pass):
 
 def _on_aliases(ir: Context, replicates: pl.DataFrame, placed: pl.DataFrame) -> Ints:
     """The placed ops whose device is an alias that their replicate defines."""
-    around = ir.tables.layout.nearest(mask_of(ints(replicates, "op"), len(ir.tables.ops)))
     aliases = replicates.join(aliased_devices(replicates["devices"]).filter(branch=0), on="devices")
-    placed = placed.with_columns(replicate=around[ints(placed, "op")])
+    placed = placed.with_columns(replicate=ir.enclosing(placed["op"], replicates["op"]))
     on_alias = placed.join(aliases, left_on=["replicate", "device"], right_on=["op", "alias"], how="semi")
     return np.setdiff1d(ints(on_alias, "op"), ints(replicates, "op"))
 

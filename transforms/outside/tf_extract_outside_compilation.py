@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from graphstore import steps
-from graphstore.ir.arrays import Ints, ints, mask_of, where
+from graphstore.ir.arrays import Ints, ints, where
 from graphstore.passes import Context, Pass
 from graphstore.transforms.outside import _limits, _mapping, _parallel
 from graphstore.transforms.outside._channels import number_channels
@@ -73,7 +73,7 @@ def _around(ir: Context, found: pl.DataFrame, marked: Ints) -> pl.DataFrame:
 
 def _extract(ir: Context, clusters: pl.DataFrame, flow: pl.DataFrame, marked: Ints, born: Ints) -> None:
     ops = ints(clusters, "op")
-    flow = flow.with_columns(cluster=ir.tables.layout.nearest(mask_of(ops, len(ir.tables.ops)))[ints(flow, "op")])
+    flow = flow.with_columns(cluster=ir.enclosing(flow["op"], ops))
     launches = _parallel.add_launches(ir, hosts_of(ir, ops).join(clusters, on="op", maintain_order="left"))
     bodies = launches.filter(core=0).with_columns(cluster="op", block=ir.tables.entry_block(ops))
     blocks, keys = bodies, []

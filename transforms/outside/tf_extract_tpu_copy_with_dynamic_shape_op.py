@@ -9,6 +9,7 @@ from graphstore.transforms.device._ops import EMPTY_LAUNCH, LAUNCH
 from graphstore.transforms.outside._launches import drop_results, fit_results, returned, yield_inner
 from graphstore.transforms.tpu import _topology
 from graphstore.transforms.tpu._cases import distinct_cases
+from graphstore.transforms.tpu._mesh import first_tpu
 
 _COPY = "tf.TPUCopyWithDynamicShape"
 _HOST_ALIAS, _CORE_ALIAS = _topology.host_alias(0), _topology.core_alias(0)
@@ -45,12 +46,12 @@ class ExtractTPUCopyWithDynamicShapeOp(Pass):
 
 def _placed(ir: Context, copies: pl.DataFrame) -> pl.DataFrame:
     """The copies, with the `target` device that each must go to."""
-    ir.tables.refuse(copies.filter(~pl.col("is_launched"))["op"], f"must stand directly in a {LAUNCH}")
+    ir.tables.refuse(copies.filter(pl.col("device").is_null()), f"must stand directly in a {LAUNCH}")
     tables, replicated = ir.tables, pl.col("device") == _HOST_ALIAS
     copies = copies.with_columns(module=tables.layout.nearest(tables.named("builtin.module"))[ints(copies, "op")])
     modules = copies["module"].unique()
     devices = dict(zip(modules, _topology.module_devices(tables, modules.to_numpy()), strict=True))
-    cores, cases = distinct_cases(tables, copies, lambda module: _topology.first_tpu(devices[module])[:2], "module")
+    cores, cases = distinct_cases(tables, copies, lambda module: first_tpu(devices[module])[:2], "module")
     copies = copies.hstack(pl.DataFrame(cores, ["tpu", "host"], orient="row")[cases])
     tables.refuse(
         copies.filter(~replicated, pl.col("device") != pl.col("host")),

@@ -38,16 +38,20 @@ def with_anchors(ir: Context, clusters: pl.DataFrame) -> pl.DataFrame:
     return clusters.with_columns(is_parallel=is_parallel, has_hosts=has_hosts, anchor=anchors, region=region)
 
 
-def returned_values(ir: Context, clusters: pl.DataFrame) -> pl.DataFrame:
+def release_results(ir: Context, clusters: pl.DataFrame) -> pl.DataFrame:
     """The `op` and `value` of each parallel_execute's results, with what its region returns for it (`by`).
 
-    `side` is negative for a region ahead of the cluster's, and 0 for that one.
+    `side` is negative for a region ahead of the cluster's, and 0 for that one. That region then returns nothing: its
+    cluster's results go straight to their users, as those of any other cluster do.
     """
     parallel = clusters.filter("is_parallel").select(op="anchor", own="region")
     regions = steps.regions_of(ir, parallel["op"]).join(parallel, on="op", maintain_order="left")
     returns = ir.tables.terminator(ints(regions, "op"), ints(regions, "region"))
     sides = (ints(regions, "region") - ints(regions, "own")).repeat(ir.tables.op_uses.counts[returns])
-    return ir.results(parallel["op"]).with_columns(by=ir.operands(returns)["value"], side=sides)
+    returned = ir.results(parallel["op"]).with_columns(by=ir.operands(returns)["value"], side=sides)
+    steps.replace_uses(ir, returned.filter(side=0))
+    steps.erase_operands(ir, ir.operands(returns[ints(regions, "region") == ints(regions, "own")]))
+    return returned
 
 
 def take_over_hosts(ir: Context, clusters: pl.DataFrame, made: pl.DataFrame, returned: pl.DataFrame) -> None:

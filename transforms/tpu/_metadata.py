@@ -19,8 +19,8 @@ from graphstore.transforms.tpu._cases import (
     string_in,
     with_attributes,
 )
+from graphstore.transforms.tpu._mesh import Placement
 from graphstore.transforms.tpu._shardings import shardings
-from graphstore.transforms.tpu._topology import Placement
 
 INPUTS, OUTPUTS = "input_sharding_configuration", "output_sharding_configuration"
 _OPTIONS = (

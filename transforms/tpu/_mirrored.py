@@ -5,7 +5,7 @@ import polars as pl
 
 from graphstore.derived.forwarding import forwards
 from graphstore.derived.types import bit_width
-from graphstore.ir.arrays import NONE, Ints, Mask, arange, each_distinct, follow, ints, lookup, mask_of, pair, where
+from graphstore.ir.arrays import NONE, Ints, Mask, arange, each_distinct, follow, ints, lookup, pair, where
 from graphstore.ir.tables import Tables
 from graphstore.passes import Context
 from graphstore.syntax import canonical
@@ -22,9 +22,9 @@ def looped_programs(ir: Context, executes: pl.DataFrame, replicates: pl.DataFram
     """
     tables, layout = ir.tables, ir.tables.layout
     bodies = tables.entry_block(where(tables.named(LOOP) & (tables.op_regions.counts == 2)), 1)
-    in_body = layout.nearest(mask_of(tables.block_ops.of(bodies[bodies != NONE]), len(tables.ops)))
     every, ops = ints(replicates, "op"), ints(executes, "op")
-    replicates = replicates.with_columns(loop=lookup(layout.parent, in_body[every])).filter(pl.col("loop") != NONE)
+    in_body = ir.enclosing(every, tables.block_ops.of(bodies[bodies != NONE]))
+    replicates = replicates.with_columns(loop=lookup(layout.parent, in_body)).filter(pl.col("loop") != NONE)
     loops, held = ints(replicates, "loop"), ints(replicates, "op")
     alone = _count_between(every, layout.block_pre[tables.entry_block(loops, 1)], layout.last[loops]) == 1
     replicates = replicates.filter(alone & (_count_between(ops, held, layout.last[held]) == 1))

@@ -23,15 +23,24 @@ class Partitions(NamedTuple):
     outputs: pl.DataFrame
 
 
-def check_adjacent(ir: Context, clusters: pl.DataFrame, strays: list[pl.DataFrame]) -> None:
+def check_adjacent(ir: Context, clusters: pl.DataFrame) -> None:
     """No op may stand between a partition op and its cluster, which is its `op` or its `anchor`."""
-    own = pl.concat([clusters["op"], clusters["anchor"]]).cast(pl.Int64).implode()
-    for found in strays:
-        between_clusters = pl.col("is_input") & pl.col("between").is_in(own)
-        ir.tables.refuse(
-            found.filter(pl.col("op").is_in(own), ~between_clusters)["partition"],
-            "must be next to its cluster, with no op between them",
-        )
+    if not ir.has(PARTITIONED_INPUT, PARTITIONED_OUTPUT):
+        return
+    tables, complaint = ir.tables, "must be next to its cluster, with no op between them"
+    is_own = mask_of(np.append(clusters["op"], clusters["anchor"]), len(tables.ops))
+    ahead = _feeders(ir, ints(clusters, "op"))
+    further = _feeders(ir, ahead[~is_own[ahead]])
+    tables.refuse(further[tables.named(PARTITIONED_INPUT)[further]], complaint)
+
+    takes_result = lookup(is_own, ir.producers(tables.uses["value"]), False)
+    is_behind = mask_of(ints(tables.uses, "op")[takes_result], len(tables.ops))
+    taken = ir.operands(ir.find("general/ops-named", names=[PARTITIONED_OUTPUT])["op"])
+    tables.refuse(taken.filter(lookup(is_behind, ir.producers(taken["value"]), False)), complaint)
+
+
+def _feeders(ir: Context, ops: Ints) -> Ints:
+    return np.setdiff1d(ir.producers(ir.operands(ops)["value"]), [NONE])
 
 
 def partitions_of(ir: Context, clusters: Ints) -> Partitions:

@@ -1,32 +1,17 @@
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
 from graphstore import steps
-from graphstore.derived.calls import callees
-from graphstore.ir.arrays import NONE, ints, mask_of
+from graphstore.ir.arrays import NONE, ints
 from graphstore.passes import Context, Pass, option
-from graphstore.syntax import canonical
-from graphstore.transforms.device._ops import CLUSTER_FUNC, PARTITIONED_INPUT, PARTITIONED_OUTPUT
-from graphstore.transforms.tpu._cases import UnfitError, distinct_cases, string_in, with_attributes, with_lists
+from graphstore.transforms.device._ops import CLUSTER_FUNC
 from graphstore.transforms.tpu._compiling import compile_attributes, insert_compilations
+from graphstore.transforms.tpu._describing import check_marks, described
 from graphstore.transforms.tpu._executing import insert_executions
-from graphstore.transforms.tpu._host_regions import returned_values, take_over_hosts, with_anchors
-from graphstore.transforms.tpu._metadata import INPUTS, OUTPUTS, compile_metadata, replication
-from graphstore.transforms.tpu._partitions import (
-    check_adjacent,
-    erase_partitions,
-    partitions_of,
-)
-from graphstore.transforms.tpu._topology import (
-    Placement,
-    cluster_settings,
-    core_alias,
-    host_alias,
-    module_devices,
-    placements,
-)
+from graphstore.transforms.tpu._host_regions import release_results, take_over_hosts, with_anchors
+from graphstore.transforms.tpu._partitions import check_adjacent, erase_partitions, partitions_of
+from graphstore.transforms.tpu._topology import module_devices
 
 _WATCHER = "tf.TPUCompilationResult"
 _PLACEHOLDER = "tf._XlaCompileMlirPlaceholderProgramKey"
@@ -57,18 +42,17 @@ class TpuRewrite(Pass):
         module_devices(ir.tables, ir.anchors)
         if not ir.has(CLUSTER_FUNC, _WATCHER):
             return
-        strays = [ir.find("tpu/stray-partitions")] if ir.has(PARTITIONED_INPUT, PARTITIONED_OUTPUT) else []
         ir.expect("tpu/cluster-calls", "tpu/compilation-results")
         calls, watchers = (_keyed(ir, ir.find(query)) for query in ("tpu/cluster-calls", "tpu/compilation-results"))
-        placeholders = ir.find("general/ops-named", names=[_PLACEHOLDER])
+        placeholders = ir.find("general/ops-named", names=[_PLACEHOLDER]).cast(pl.Int32)
         ir.tables.refuse(
             watchers.filter(pl.col("key").is_null())["op"], "needs a string as its attribute _tpu_compilation_status"
         )
-        distinct_cases(ir.tables, calls, _check_marks, "cluster", "device_type")
+        check_marks(ir, calls)
         if len(clusters := calls.drop_nulls("key")):
             clusters = with_anchors(ir, clusters)
-            check_adjacent(ir, clusters, strays)
-            self._rewrite(ir, _described(ir, clusters), watchers, placeholders)
+            check_adjacent(ir, clusters)
+            self._rewrite(ir, described(ir, clusters), watchers, placeholders)
         statuses = ir.results(watchers["op"])
         unanswered = statuses.filter(ir.use_counts()[ints(statuses, "value")] > 0)
         ir.tables.refuse(unanswered, "is used, but no cluster has its _tpu_compilation_status")
@@ -76,14 +60,9 @@ class TpuRewrite(Pass):
 
     def _rewrite(self, ir: Context, clusters: pl.DataFrame, watchers: pl.DataFrame, placeholders: pl.DataFrame) -> None:
         attributes = compile_attributes(ir, clusters, as_text=self.tpu_compile_metadata_debug)
-        returned = returned_values(ir, clusters)
-        # For now the clusters' results go straight to their users, as those of any other cluster do.
-        steps.replace_uses(ir, returned.filter(side=0))
-        returns = ir.tables.block_ops.last(ints(ir.tables.ops, "block")[ints(clusters.filter("is_parallel"), "op")])
-        steps.erase_operands(ir, ir.operands(returns))
+        returned = release_results(ir, clusters)
         partitions = partitions_of(ir, ints(clusters, "op"))
-        around = ir.tables.layout.nearest(mask_of(ints(clusters, "anchor"), len(ir.tables.ops)))
-        placeholders = placeholders.select(pl.col("op").cast(pl.Int32), anchor=around[ints(placeholders, "op")])
+        placeholders = placeholders.with_columns(anchor=ir.enclosing(placeholders["op"], clusters["anchor"]))
 
         compiled = insert_compilations(ir, clusters, attributes, watchers)
         given = clusters.select("row", "key", "anchor").join(compiled.rename({"value": "by"}), on="row").sort("row")
@@ -107,41 +86,3 @@ def _keyed(ir: Context, found: pl.DataFrame) -> pl.DataFrame:
     return found.with_columns(
         key=pl.when(pl.col("cluster").str.starts_with('"')).then(pl.format("{}{}", "module", "cluster"))
     )
-
-
-def _check_marks(cluster: str | None, device_type: str | None) -> None:
-    name, type = string_in(cluster), string_in(device_type)
-    if (name is None) != (type is None):
-        raise UnfitError("needs both _replication_info and _xla_compile_device_type, or neither")
-    if name == b"":
-        raise UnfitError("has an empty _replication_info")
-    if type not in (None, b"", b"CPU", b"GPU", b"TPU"):
-        raise UnfitError(f"has the _xla_compile_device_type {device_type}, which is not CPU, GPU or TPU")
-
-
-def _described(ir: Context, clusters: pl.DataFrame) -> pl.DataFrame:
-    """Adds each cluster's `row`, `function`, types, shardings, devices and `metadata`."""
-    tables, ops = ir.tables, ints(clusters, "op")
-    settings = cluster_settings(tables, ops, ints(clusters, "module"))
-    placed, cases = placements(tables, settings)
-    described = [(case.compiler, _core_devices(case), _aliases(case), replication(case)) for case in placed]
-    devices = pl.DataFrame(described, ["compiler", "devices", "aliases", "replication"], orient="row")[cases]
-    clusters = clusters.join(callees(tables), on="op", maintain_order="left").hstack(devices)
-    clusters = clusters.with_columns(settings["replicate"], row=pl.int_range(pl.len(), dtype=pl.Int32))
-    clusters = with_lists(clusters, ir.operands(ops), operand_types="type")
-    clusters = with_attributes(tables, with_lists(clusters, ir.results(ops), result_types="type"), INPUTS, OUTPUTS)
-    return clusters.with_columns(metadata=compile_metadata(tables, clusters))
-
-
-def _core_devices(placement: Placement) -> Sequence[str]:
-    first, *others = placement.replicas
-    return [core_alias(number) if others else core.device for number, core in enumerate(first)]
-
-
-def _aliases(placement: Placement) -> str:
-    """A replicate's attribute `devices`."""
-    listed = {}
-    for number, cores in enumerate(zip(*placement.replicas, strict=True)):
-        listed[core_alias(number)] = canonical.array(f'"{core.device}"' for core in cores)
-        listed[host_alias(number)] = canonical.array(f'"{core.host}"' for core in cores)
-    return canonical.dictionary(listed)
