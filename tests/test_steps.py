@@ -80,6 +80,27 @@ def test_a_clone_has_its_own_blocks():
     p.becomes(loop * 2)
 
 
+def test_a_clone_may_come_from_other_tables():
+    p, other = Program(FUNCTION), Program(FUNCTION.replace("@f", "@g"))
+    steps.clone(p, frame({"op": other.ops("func.func"), "block": p.body("builtin.module")}), source=other.tables)
+    p.becomes(FUNCTION + FUNCTION.replace("@f", "@g"))
+
+
+def test_the_parts_of_ops_are_looked_up():
+    p = Program(NESTED)
+    assert p.bodies(p.ops("x.inner", "x.outer")).rows() == [(p.op("x.inner"), p.op("x.outer"))]
+    assert p.producers(p.values("%b", "%own")).tolist() == [p.op("x.b"), -1]
+    assert p.use_counts()[p.values("%a", "%b")].tolist() == [5, 1]
+    around = p.enclosing(p.ops("x.deep", "x.other", "x.a"), p.ops("x.outer", "x.inner"))
+    assert around.tolist() == [p.op("x.inner"), p.op("x.outer"), -1]
+
+
+def test_a_template_without_places_still_names_its_values():
+    p = Program(CHAIN)
+    made = steps.insert(p, '%r = "x.new"(%v) : ($v) -> $v', frame(schema={"anchor": pl.Int32, "v": pl.Int32}))
+    assert (made.columns, len(made), p.changes) == (["op", "r"], 0, {})
+
+
 def test_a_template_is_filled_for_each_row():
     p = Program(NESTED)
     places = frame({"anchor": p.op("x.outer"), "v": p.values("%a", "%b"), "n": ["1", "2"], "rank": [1, 0]})
@@ -113,6 +134,18 @@ def test_strip_attributes(keep, left):
     p = Program(CHAIN)
     steps.strip_attributes(p, p.ops("x.b"), keep)
     p.becomes(CHAIN.replace("{k = 1, _kept}", left))
+
+
+def test_drop_attributes():
+    p = Program(CHAIN + '"x.d"() {k = 2} : () -> ()')
+    steps.drop_attributes(p, p.ops("x.a", "x.b"), "k", "absent")
+    p.becomes(CHAIN.replace("k = 1, ", "") + '"x.d"() {k = 2} : () -> ()')
+
+
+def test_copy_attributes():
+    p = Program(CHAIN)
+    steps.copy_attributes(p, frame({"op": p.ops("x.a"), "source": p.ops("x.b")}), only="^_")
+    p.becomes(CHAIN.replace('"x.a"()', '"x.a"() {_kept}'))
 
 
 def test_set_types():
