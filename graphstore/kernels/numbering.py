@@ -1,11 +1,11 @@
 """Value numbering: which nodes compute what an earlier one has, however long the chain that makes them equal."""
 
-from collections.abc import Iterable
+from array import array
 from typing import NamedTuple
 
 import numpy as np
 
-from graphstore.ir.arrays import NONE, Groups, Ints, Mask, arange, where
+from graphstore.ir.arrays import NONE, Groups, Ints, Mask, arange, intern, where
 
 _Key = tuple[object, ...]
 
@@ -31,24 +31,24 @@ class Nodes(NamedTuple):
 
 def first_equals(nodes: Nodes, value_count: int) -> Ints:
     """For each node, the first one that is equal to it and visible from it, which may be itself."""
-    # A list would hold an object for each number.
-    label, context, commutes, until, first_nested, depth, region = (np.asarray(column).data for column in nodes[:7])
-    used, used_from = nodes.used.rows.data, nodes.used.starts.data
+    label, commutes, until, first_nested, depth, region = (
+        np.asarray(column).data
+        for column in (nodes.label, nodes.commutes, nodes.until, nodes.first_nested, nodes.depth, nodes.region)
+    )
+    used, used_from = array("i", nodes.used.rows.astype(np.int32).tobytes()), nodes.used.starts.data
     defined, defined_from = nodes.defined.rows.data, nodes.defined.starts.data
-    leaders, number, merged = arange(len(label)), arange(value_count).data, bytearray(len(label))
+    leaders, number, merged = arange(len(label)).data, arange(value_count).data, bytearray(len(label))
+    number_of = number.__getitem__
 
-    def values_of(node: int) -> Iterable[int]:
-        return defined[defined_from[node] : defined_from[node + 1]]
-
-    def body(holder: int) -> tuple[tuple[int, ...], ...]:
+    def body(holder: int) -> _Key:
         """What is left in its regions, with the values that they define numbered from the start."""
         members = [node for node in range(first_nested[holder], holder) if not merged[node]]
-        own = (value for node in (holder, *members) for value in values_of(node))
+        own = (value for node in (holder, *members) for value in defined[defined_from[node] : defined_from[node + 1]])
         local = {value: -place for place, value in enumerate(own, 1)}
         statements = []
         for node in members:
             operands = [
-                local.get(number[value], number[value]) for value in used[used_from[node] : used_from[node + 1]]
+                local.get(value, value) for value in map(number_of, used[used_from[node] : used_from[node + 1]])
             ]
             if commutes[node]:
                 operands.sort()
@@ -59,19 +59,16 @@ def first_equals(nodes: Nodes, value_count: int) -> Ints:
     # Reading every body would cost the square of the depth, so each waits for a holder that could be its equal.
     unread: dict[_Key, int] = {}
     seen_until: dict[_Key, int] = {}
-    horizon = 0
-    for node in where(nodes.context != NONE).data:
-        if horizon <= node:
+    candidates = where(nodes.context != NONE)
+    kinds = intern(nodes.context[candidates], nodes.label[candidates])
+    sees_none = candidates >= np.append(0, np.maximum.accumulate(nodes.until[candidates]))[:-1]
+    for node, kind, starts_anew in zip(candidates.data, kinds.data, sees_none.data, strict=True):
+        if starts_anew:
             known, unread, seen_until = {}, {}, {}
-        if horizon < until[node]:
-            horizon = until[node]
-        operands = [number[value] for value in used[used_from[node] : used_from[node + 1]]]
-        if commutes[node]:
-            operands.sort()
-        first = first_nested[node]
-        key: _Key = (context[node], label[node], *operands)
-        if first < node:
-            key = (*key, NONE - merged.count(0, first, node))
+        operands = map(number_of, used[used_from[node] : used_from[node + 1]])
+        key: _Key = (kind, *(sorted(operands) if commutes[node] else operands))
+        if (first := first_nested[node]) < node:
+            key = (*key, merged.count(0, first, node))
             has_rival = seen_until.get(key, 0) > node
             seen_until[key] = max(seen_until.get(key, 0), until[node])
             if not has_rival:
@@ -86,8 +83,10 @@ def first_equals(nodes: Nodes, value_count: int) -> Ints:
         if until[leader] <= node:
             known[key] = node
             continue
-        leaders[node] = leader
-        merged[first : node + 1] = b"\1" * (node + 1 - first)
-        for value, equal in zip(values_of(node), values_of(leader), strict=True):
-            number[value] = equal
-    return leaders
+        leaders[node], merged[node] = leader, True
+        if first < node:
+            merged[first:node] = b"\1" * (node - first)
+        shift = defined_from[leader] - defined_from[node]
+        for place in range(defined_from[node], defined_from[node + 1]):
+            number[defined[place]] = defined[place + shift]
+    return np.asarray(leaders)

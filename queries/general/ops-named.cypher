@@ -1,5 +1,4 @@
-// The ops with one of these names, which must differ. For more than a few, a join is quicker than IN.
-UNWIND CAST($names AS STRING[]) AS name
+// The ops with one of these names.
 MATCH (o:Op)
-WHERE o.name = name
+WHERE o.name IN $names
 RETURN o.id AS op
