@@ -17,15 +17,15 @@ from graphstore.verify.tf_types import compatible
 
 
 def apply_matches(editor: steps.Editor, rule: Rule, matches: pl.DataFrame) -> None:
-    round = _Round(editor, rule, matches)
+    edits = _Edits(editor, rule, matches)
     for step in rule.steps:
-        if len(rows := round.matches.filter(pl.col(step.column).is_not_null())):
-            getattr(round, step.kind)(step, rows)
-    if round.erased:
-        steps.erase(editor, np.concatenate(round.erased))
+        if len(rows := edits.matches.filter(pl.col(step.column).is_not_null())):
+            getattr(edits, step.kind)(step, rows)
+    if edits.erased:
+        steps.erase(editor, np.concatenate(edits.erased))
 
 
-class _Round:
+class _Edits:
     """Has a method for each kind of step, which takes the matches that have that step."""
 
     def __init__(self, editor: steps.Editor, rule: Rule, matches: pl.DataFrame) -> None:
@@ -47,9 +47,8 @@ class _Round:
         renamed = re.sub(r"\$\{(\w+)\}", r"${hole_\1}", renamed)
         places = pl.DataFrame({f"hole_{name}": cells for name, cells in holes.items()} | {"anchor": rows[step.column]})
         side = "after" if step.kind == "build_after" else "before"
-        made = steps.insert(
-            self.editor, re.sub(r'"(\$\{?\w+\}?)"', r"\1", renamed), places.with_columns(side=pl.lit(side))
-        )
+        unquoted = re.sub(r'"(\$\{?\w+\}?)"', r"\1", renamed)
+        made = steps.insert(self.editor, unquoted, places.with_columns(side=pl.lit(side)))
         self.built = made.with_columns(rows["match row"])
 
     build_after = build

@@ -111,9 +111,7 @@ def _is_near(query: Cypher, places: range, known: set[str]) -> bool:
         (
             ends[max(place for place in ends if place < edge.first)],
             ends[min(place for place in ends if place > edge.last)],
-            _FAR
-            if query[edge.rest].key == "*"
-            else max((_LENGTHS.get(name, _FAR) for name in edge.labels), default=_FAR),
+            _length(query, edge),
         )
         for edge in patterns.relationships(query)
         if edge.first in places
@@ -122,3 +120,9 @@ def _is_near(query: Cypher, places: range, known: set[str]) -> bool:
         distance[first] = min(distance[first], distance[second] + length)
         distance[second] = min(distance[second], distance[first] + length)
     return all(steps <= 1 for steps in distance.values())
+
+
+def _length(query: Cypher, edge: patterns.Element) -> float:
+    if query[edge.rest].key == "*":
+        return _FAR
+    return max((_LENGTHS.get(name, _FAR) for name in edge.labels), default=_FAR)

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from graphstore import steps
-from graphstore.ir.arrays import NONE, Ints, Mask, full, ints, lookup, mask_of, one_of, where
+from graphstore.ir.arrays import NONE, Ints, Mask, full, ints, lookup, mask_of, one_of, spans, where
 from graphstore.ir.tables import Tables
 from graphstore.kernels.bypass import bypassed
 from graphstore.syntax.canonical import CONTROL
@@ -16,13 +16,10 @@ _SWITCHES = ("tf_executor.Switch", "tf_executor._SwitchN")
 def carriers(tables: Tables, ops: Ints, anchors: Ints) -> tuple[Ints, Ints]:
     """What to move, and next to what: islands, where an op is alone in one and its anchor is elsewhere."""
     parent, is_island = tables.layout.parent, tables.named(_ISLAND)
-    alone = lookup(is_island, parent[ops], False) & (
-        lookup(tables.block_ops.counts, ints(tables.ops, "block")[ops]) == 2
-    )
-    whole = alone & (parent[ops] != parent[anchors])
-    return np.where(whole, parent[ops], ops), np.where(
-        whole & lookup(is_island, parent[anchors], False), parent[anchors], anchors
-    )
+    has_two_ops = lookup(tables.block_ops.counts, ints(tables.ops, "block")[ops]) == 2
+    whole = lookup(is_island, parent[ops], False) & has_two_ops & (parent[ops] != parent[anchors])
+    beside_island = whole & lookup(is_island, parent[anchors], False)
+    return np.where(whole, parent[ops], ops), np.where(beside_island, parent[anchors], anchors)
 
 
 def settle_islands(editor: steps.Editor, before: Tables) -> None:
@@ -43,11 +40,8 @@ def _give_own_islands(editor: steps.Editor, crowded: Ints) -> None:
         return
     tables = editor.tables
     bodies = tables.entry_block(crowded)
-    ops, owners = tables.block_ops.of(bodies), np.repeat(crowded, tables.block_ops.counts[bodies])
-    early = ints(tables.ops, "position")[ops] < np.repeat(
-        tables.block_ops.counts[bodies] - 2, tables.block_ops.counts[bodies]
-    )
-    ops, owners = ops[early], owners[early]
+    counts = tables.block_ops.counts[bodies] - 2
+    ops, owners = tables.block_ops.rows[spans(tables.block_ops.starts[bodies], counts)], np.repeat(crowded, counts)
     made = steps.insert(editor, "%control = tf_executor.island {}", pl.DataFrame({"anchor": owners, "origin": ops}))
     waits = editor.operands(owners).with_columns(op=np.repeat(ints(made, "op"), tables.op_uses.counts[owners]))
     is_used = mask_of(lookup(ints(tables.values, "op"), ints(tables.uses, "value")), len(tables.ops) + 1)[ops]
@@ -66,9 +60,7 @@ def _route_through_yields(editor: steps.Editor) -> None:
     inside = layout.contains(home[used[inner]], user[inner])
     if inside.all():
         return
-    yields = inner[
-        inside & (layout.parent[user[inner]] == home[used[inner]]) & tables.named("tf_executor.yield")[user[inner]]
-    ]
+    yields = inner[(layout.parent[user[inner]] == home[used[inner]]) & tables.named("tf_executor.yield")[user[inner]]]
     output = full(len(tables.values))
     output[used[yields]] = tables.op_results.at(home[used[yields]], ints(tables.uses, "index")[yields])
     strays = tables.uses[inner[~inside]]

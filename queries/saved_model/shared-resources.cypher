@@ -1,7 +1,4 @@
-// The islands of a function's graph that hold only an op which gives a resource by its shared name.
-MATCH (r:Op)-[:HAS_ATTR]->(shared:Attr {name: 'shared_name'}), (r)-[:DEFINES]->(handle:Value {index: 0})
-WHERE r.name IN $names AND shared.text <> ''
-WITH r, shared.value AS shared_name, handle.type AS type
-MATCH (island:Op {name: 'tf_executor.island'})
-WHERE island.id = r.parent AND island.last = island.pre + 2
-RETURN island.id AS op, island.parent AS `graph`, r.id AS resource, r.name AS kind, shared_name, type
+// The ops of these names that give a resource by a shared name, each with the op that holds it.
+MATCH (r:Op)-[:HAS_ATTR]->(shared:Attr {name: 'shared_name'})
+WHERE r.name IN $names AND shared.value STARTS WITH '"' AND shared.value <> '""'
+RETURN r.id AS op, r.parent AS island, r.name AS kind, shared.value AS shared_name

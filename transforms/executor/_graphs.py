@@ -21,6 +21,12 @@ def nodes_of(ir: Context, graphs: pl.DataFrame) -> pl.DataFrame:
     return nodes.filter(mask_of(ints(graphs, "op"), len(ir.tables.ops))[ints(nodes, "graph")])
 
 
+def inner_graphs_first(ir: Context, nodes: pl.DataFrame) -> list[pl.DataFrame]:
+    """The nodes in batches, in none of which one `graph` holds another."""
+    batches = ir.innermost_first(nodes.filter("is_fetch").select(op="graph"))
+    return [nodes.filter(pl.col("graph").is_in(graphs["op"].implode())) for graphs in batches]
+
+
 def new_islands(ir: Context, places: pl.DataFrame) -> pl.DataFrame:
     """An empty island at each place: its `op` and its `control`."""
     return steps.insert(ir, "%control = tf_executor.island {}", places)

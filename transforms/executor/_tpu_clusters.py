@@ -7,12 +7,7 @@ from graphstore import steps
 from graphstore.ir.arrays import NONE, Ints, Mask, full, ints, inverse, lookup, mask_of, where
 from graphstore.kernels.tpu_clusters import Side, claim_adapters, merge_clusters, release
 from graphstore.passes import Context
-from graphstore.transforms.executor._graphs import (
-    absorb,
-    first_ops,
-    new_holders,
-    wraps_one,
-)
+from graphstore.transforms.executor._graphs import absorb, first_ops, new_holders, wraps_one
 
 IDENTITY = "tf.Identity"
 _INPUTS = (IDENTITY, "tf.TPUPartitionedInput", "tf.TPUReplicatedInput")

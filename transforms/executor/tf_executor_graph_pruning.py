@@ -8,7 +8,7 @@ from graphstore.facts import ops_with_effect
 from graphstore.ir.arrays import NONE, Ints, ints, inverse, where
 from graphstore.kernels.reachability import reachable
 from graphstore.passes import Context, Pass, option
-from graphstore.transforms.executor._graphs import GRAPH
+from graphstore.transforms.executor._graphs import GRAPH, inner_graphs_first
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,8 @@ class GraphPruning(Pass):
         nodes = ir.find("executor/graph-nodes")
         nodes = nodes.filter(~ir.tables.layout.within(exempt)[ints(nodes, "op")])
         preserved = ints(ir.query("general/ops-named", names=names), "op") if ir.has(*names) else exempt[:0]
-        for graphs in ir.innermost_first(nodes.filter("is_fetch").select(op="graph")):
-            _prune(ir, nodes.filter(pl.col("graph").is_in(graphs["op"].implode())), preserved)
+        for batch in inner_graphs_first(ir, nodes):
+            _prune(ir, batch, preserved)
 
 
 def _prune(ir: Context, nodes: pl.DataFrame, preserved: Ints) -> None:

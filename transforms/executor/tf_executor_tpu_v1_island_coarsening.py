@@ -8,12 +8,7 @@ from graphstore.derived.calls import FUNCTION
 from graphstore.ir.arrays import NONE, Ints, Mask, ints, lookup
 from graphstore.kernels.reachability import reachable
 from graphstore.passes import Context, Pass
-from graphstore.transforms.executor._graphs import (
-    ISLAND,
-    contents,
-    module_functions,
-    wraps_one,
-)
+from graphstore.transforms.executor._graphs import ISLAND, contents, inner_graphs_first, module_functions, wraps_one
 from graphstore.transforms.executor._tpu_clusters import IDENTITY, ClusteredGraphs
 
 _TPU_CALL = "tf.TPUPartitionedCall"
@@ -50,9 +45,8 @@ class TpuV1IslandCoarsening(Pass):
         islands = [ints(nodes.filter("is_island"), "op")]
         if uses is not None and len(marked):
             callers = _callers(ir, marked, uses)
-            for graphs in ir.innermost_first(nodes.filter("is_fetch").select(op="graph")):
-                batch = nodes.filter(pl.col("graph").is_in(graphs["op"].implode()), ~pl.col("is_fetch"))
-                islands.append(ClusteredGraphs(ir, batch, marked).merge(callers))
+            for batch in inner_graphs_first(ir, nodes):
+                islands.append(ClusteredGraphs(ir, batch.filter(is_fetch=False), marked).merge(callers))
         _erase_identities(ir, np.concatenate(islands), ints(marked.drop_nulls(), "op"))
         if len(skipped):
             steps.set_attributes(ir, pl.DataFrame({"op": skipped, "name": "_skip_island_outlining", "value": "true"}))

@@ -7,6 +7,7 @@ from graphstore.derived.calls import FUNCTION
 from graphstore.derived.symbols import symbols
 from graphstore.ir.arrays import NONE, ints
 from graphstore.passes import Context, Pass
+from graphstore.transforms.general._inlinable import same_arity
 
 
 @dataclass(frozen=True)
@@ -48,12 +49,6 @@ def _inline(ir: Context, calls: pl.DataFrame) -> None:
         "must be the only call of an outlined function",
     )
     ops, functions = ints(calls, "op"), ints(calls, "function")
-    bodies = tables.entry_block(functions)
-    tables.refuse(ops[bodies == NONE], "calls a function without a body")
-    returns = ir.terminators(functions)
-    fits = tables.op_uses.counts[ops] == tables.block_arguments.counts[bodies]
-    tables.refuse(
-        ops[~fits | (tables.op_results.counts[ops] != tables.op_uses.counts[returns])],
-        "must have as many operands and results as its function",
-    )
+    tables.refuse(ops[tables.entry_block(functions) == NONE], "calls a function without a body")
+    tables.refuse(ops[~same_arity(tables, ops, functions)], "must have as many operands and results as its function")
     steps.inline_calls(ir, calls)

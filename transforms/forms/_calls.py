@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from graphstore.derived.forwarding import chosen, forwards, operand_lists, same_lists
+from graphstore.derived.forwarding import forwards, operand_lists, same_lists
 from graphstore.ir.arrays import NONE, Groups, Ints, Mask, arange, follow, ints, lookup, offsets, rank_in_run
 from graphstore.ir.tables import Tables
 from graphstore.passes import Context
@@ -33,7 +33,7 @@ def calling_regions(ir: Context, ops: pl.Series) -> tuple[pl.DataFrame, pl.DataF
     calls = calls.filter(pl.col("position") == preludes[ints(calls, "block")])
 
     generators = calls.filter(name=GENERATOR, position=0)
-    own_arguments = chosen(tables.block_arguments, ints(generators, "block"))
+    own_arguments = tables.block_arguments.only(ints(generators, "block"))
     generators = generators.filter(same_lists(own_arguments, operand_lists(tables, ints(generators, "call"))))
 
     pairs = calls.filter(pl.col("name") != GENERATOR).filter(pl.col("op").is_duplicated())
@@ -59,7 +59,7 @@ def _is_yielded(tables: Tables, calls: pl.DataFrame) -> Mask:
     yielded = operand_lists(tables, end)
     later = rank_in_run(np.repeat(arange(len(end)), yielded.counts)) > 0
     rest = Groups(offsets(np.maximum(yielded.counts - 1, 0)), yielded.rows[later])
-    passes_on = same_lists(rest, chosen(tables.block_arguments, blocks)) & (tables.op_results.counts[call] == 1)
+    passes_on = same_lists(rest, tables.block_arguments.only(blocks)) & (tables.op_results.counts[call] == 1)
     passes_on &= is_condition & (following == end) & (tables.operand(end, 0) == tables.op_results.nth(call, 0))
     is_yielded: Mask = passes_on | (forwards(tables, call, following) & (converts | (following == end)))
     return is_yielded

@@ -16,7 +16,7 @@ _NAME = re.compile(rf"({STRING})(?!\s*:)")
 
 
 def function_names(tables: Tables, regions: pl.DataFrame) -> list[str]:
-    """A name for each region: the one `asked` for, or else its op's with the `suffix`.
+    """A name for each region: the string `asked` for, or else its op's with the `suffix`.
 
     An op's name is in its location, or else is its `name`. Within a `module`, a repeated one is numbered.
     """
@@ -30,9 +30,9 @@ def function_names(tables: Tables, regions: pl.DataFrame) -> list[str]:
     counts: dict[int, dict[str, int]] = defaultdict(dict)
     stems: dict[int, str] = {}
     names = []
-    for op, name, module, asked, suffix, location, program in located.select(
-        "op", "name", "module", "asked", "suffix", "location", "program"
-    ).rows():
+    rows = located.select("op", "name", "module", "asked", "suffix", "location", "program").iter_rows()
+    for op, name, module, literal, suffix, location, program in rows:
+        asked = canonical.unquote(literal) if literal and literal.startswith('"') else ""
         if not asked and op not in stems:
             parts = list(_location_names(location, aliases[program])) if location else []
             stems[op] = _numbered(";".join(parts) if any(parts) else name, counts[module])

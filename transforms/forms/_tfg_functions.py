@@ -1,6 +1,7 @@
 """Makes functions of tfg's graphs and functions, once their nodes are those of an executor graph."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
@@ -10,6 +11,9 @@ from graphstore.ir.arrays import ints
 from graphstore.passes import Context
 from graphstore.syntax import canonical
 from graphstore.syntax.custom.tfg import TFG_CONTROL
+
+_Change = tuple[int, str, str | None]
+"""An op, the name of an attribute, and its new value or None to remove it."""
 
 
 def make_functions(ir: Context, holders: pl.DataFrame, returns: pl.DataFrame) -> None:
@@ -43,8 +47,8 @@ def _values(ir: Context, ops: pl.DataFrame, name: str) -> dict[int, str]:
     return dict(ir.tables.attribute(name).filter(pl.col("op").is_in(ops["op"].implode())).rows())
 
 
-def _of_mains(ir: Context, graphs: pl.DataFrame) -> list[tuple[int, str, str | None]]:
-    rows: list[tuple[int, str, str | None]] = []
+def _of_mains(ir: Context, graphs: pl.DataFrame) -> list[_Change]:
+    rows: list[_Change] = []
     versions = _values(ir, graphs, "version")
     for graph, module in graphs["op", "holder"].rows():
         fields = dict(re.findall(r"(\w+) *= *(\[[^]]*\]|-?\d+)", versions.get(graph, "")))
@@ -58,33 +62,30 @@ def _of_mains(ir: Context, graphs: pl.DataFrame) -> list[tuple[int, str, str | N
     return rows
 
 
-def _of_functions(ir: Context, functions: pl.DataFrame) -> list[tuple[int, str, str | None]]:
-    """Their types and annotations without the controls, and without tfg's own attributes. None removes one."""
-    rows: list[tuple[int, str, str | None]] = []
-    types, annotations = (
-        _values(ir, functions, "function_type"),
-        {name: _values(ir, functions, name) for name in ("arg_attrs", "res_attrs")},
-    )
-    for function in _values(ir, functions, "generic"):
-        raise ir.tables.error(function, "is generic, so it must be instantiated first")
+def _of_functions(ir: Context, functions: pl.DataFrame) -> list[_Change]:
+    """Their types and annotations without the controls."""
+    ir.tables.refuse(pl.Series([*_values(ir, functions, "generic")]), "is generic, so it must be instantiated first")
+    types = _values(ir, functions, "function_type")
+    annotations = {name: _values(ir, functions, name) for name in ("arg_attrs", "res_attrs")}
+    rows: list[_Change] = []
     for function in functions["op"]:
         if not types.get(function, "").startswith("("):
             raise ir.tables.error(function, "needs a function type as its function_type")
         signature = canonical.signature(types[function])
-        rows.append(
-            (
-                function,
-                "function_type",
-                canonical.function_type(*([type for type in side if type != TFG_CONTROL] for side in signature)),
-            )
-        )
+        inputs, results = ([type for type in side if type != TFG_CONTROL] for side in signature)
+        rows.append((function, "function_type", canonical.function_type(inputs, results)))
         for (name, given), side in zip(annotations.items(), signature, strict=True):
-            kept = [
-                canonical.dictionary(
-                    {key: value for key, value in canonical.entries(text).items() if not key.startswith("tfg")}
-                )
-                for text, type in zip(canonical.elements(given.get(function, "[]")), side, strict=False)
-                if type != TFG_CONTROL
-            ]
-            rows.append((function, name, canonical.array(kept) if set(kept) - {"{}"} else None))
+            rows.append((function, name, _annotations(given.get(function, "[]"), side)))
     return rows
+
+
+def _annotations(listed: str, types: Sequence[str]) -> str | None:
+    """Without those of controls, and without tfg's own attributes. None if that leaves nothing."""
+    kept = [
+        canonical.dictionary(
+            {key: value for key, value in canonical.entries(text).items() if not key.startswith("tfg")}
+        )
+        for text, type in zip(canonical.elements(listed), types, strict=False)
+        if type != TFG_CONTROL
+    ]
+    return canonical.array(kept) if set(kept) - {"{}"} else None

@@ -3,6 +3,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from graphstore import steps
+from graphstore.ir.arrays import ints
 from graphstore.passes import Context, Pass
 
 _REPLICATION, _DEVICE_TYPE = "_replication_info", "_xla_compile_device_type"
@@ -24,15 +25,17 @@ class ConvertToLegacyAttributes(Pass):
     def run(self, ir: Context) -> None:
         if not len(ir.tables.attribute(_REPLICATION)) and not len(ir.tables.attribute(_DEVICE_TYPE)):
             return
-        marks = ir.find("forms/compilation-marks")
-        name, value = pl.col("name"), pl.col("value")
+        ops = ints(ir.find("forms/compilation-marks").unique(maintain_order=True), "op")
+        cluster, device_type = (ir.tables.attribute_of(ops, name, "") for name in (_REPLICATION, _DEVICE_TYPE))
+        has_cluster, has_type = cluster.str.starts_with('"'), device_type.str.starts_with('"')
         faults = {
-            f"needs both {_REPLICATION} and {_DEVICE_TYPE}, or neither": pl.col("op").is_unique(),
-            f"has an empty {_REPLICATION}": (name == _REPLICATION) & (value == '""'),
-            f"needs CPU, GPU or TPU as its {_DEVICE_TYPE}": (name == _DEVICE_TYPE) & ~value.is_in(_DEVICE_TYPES),
+            f"needs both {_REPLICATION} and {_DEVICE_TYPE}, or neither": has_cluster != has_type,
+            f"has an empty {_REPLICATION}": cluster == '""',
+            f"needs CPU, GPU or TPU as its {_DEVICE_TYPE}": has_type & ~device_type.is_in(_DEVICE_TYPES),
         }
         for complaint, is_faulty in faults.items():
-            ir.tables.refuse(marks.filter(value.str.starts_with('"')).filter(is_faulty)["op"], complaint)
-        replicated = marks.filter(name == _REPLICATION)
+            ir.tables.refuse(ops[is_faulty.to_numpy()], complaint)
+        replicated = pl.DataFrame({"op": ops, "value": cluster}).filter(cluster != "")
         steps.set_attributes(ir, replicated.with_columns(name=pl.lit("_tpu_replicate")))
-        steps.remove_attributes(ir, marks.join(replicated, on="op", how="semi"))
+        for name in (_REPLICATION, _DEVICE_TYPE):
+            steps.remove_attributes(ir, replicated.with_columns(name=pl.lit(name)))

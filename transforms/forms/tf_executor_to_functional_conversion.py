@@ -4,7 +4,7 @@ import polars as pl
 
 from graphstore import steps
 from graphstore.passes import Context, Pass
-from graphstore.transforms.executor._graphs import GRAPH
+from graphstore.transforms.executor._graphs import GRAPH, inner_graphs_first
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,6 @@ class ExecutorToFunctional(Pass):
             nodes.filter(~pl.col("is_island"), ~pl.col("is_fetch"))["op"],
             "has no functional form: only islands can be lifted out of a graph",
         )
-        for graphs in ir.innermost_first(nodes.filter("is_fetch").select(op="graph")):
-            steps.inline_region(ir, nodes.filter("is_island", pl.col("graph").is_in(graphs["op"].implode()))["op"])
-            steps.inline_region(ir, graphs["op"])
+        for batch in inner_graphs_first(ir, nodes):
+            steps.inline_region(ir, batch.filter("is_island")["op"])
+            steps.inline_region(ir, batch.filter("is_fetch")["graph"])

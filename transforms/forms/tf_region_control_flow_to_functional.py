@@ -5,7 +5,7 @@ import polars as pl
 
 from graphstore import steps
 from graphstore.facts import Trait, ops_with
-from graphstore.ir.arrays import NONE, ints, lookup, mask_of
+from graphstore.ir.arrays import NONE, Ints, ints, lookup, mask_of
 from graphstore.passes import Context, Pass
 from graphstore.transforms.forms._calls import CASE, GENERATOR, IF, WHILE, calling_regions
 from graphstore.transforms.forms._names import function_names
@@ -29,6 +29,7 @@ _DEFAULTS = pl.DataFrame(
     ["name", "attribute", "value"],
     orient="row",
 )
+_ASKED_NAMES = ("_then_func_name", "_else_func_name")
 _KEPT = "^(_.*|device|is_stateless|parallel_iterations|shape_invariant)$"
 _KEPT_BY_GENERATORS = "^(metadata|output_shapes|output_types|operandSegmentSizes)$"
 
@@ -53,8 +54,8 @@ class RegionControlFlowToFunctional(Pass):
     triggers = (IF, CASE, WHILE, GENERATOR)
 
     def run(self, ir: Context) -> None:
-        ir.expect("forms/region-control-flow", "forms/region-calls")
-        ops = _in_naming_order(ir, ir.find("forms/region-control-flow"))
+        ir.expect("general/ops-named", "forms/region-calls")
+        ops = _in_naming_order(ir, ints(ir.find("general/ops-named", names=list(self.triggers)), "op"))
         calling, passed = calling_regions(ir, ops["op"])
         regions = steps.regions_of(ir, ops["op"]).cast(pl.Int64).join(ops, on="op", maintain_order="left")
         regions = regions.join(_ROLES, on=["name", "region"], how="left", maintain_order="left")
@@ -71,20 +72,23 @@ class RegionControlFlowToFunctional(Pass):
         _make_functional(ir, ops, pl.concat([regions.drop_nulls("symbol"), _outlined(ir, outlined)]))
 
 
-def _in_naming_order(ir: Context, ops: pl.DataFrame) -> pl.DataFrame:
-    """Those in the modules' own functions: the last function first, and in each, nested ops before their holders."""
-    tables, layout, ids = ir.tables, ir.tables.layout, ints(ops, "op")
+def _in_naming_order(ir: Context, ops: Ints) -> pl.DataFrame:
+    """Each `op` of a `module`'s own functions, with its `name`: the last function first, and inner ops first."""
+    tables, layout = ir.tables, ir.tables.layout
     is_own = tables.named("func.func") & lookup(mask_of(ir.anchors, len(tables.ops)), layout.parent, False)
-    functions = layout.nearest(is_own)[ids]
-    order = np.lexsort((layout.post[ids], -layout.pre[functions]))
-    return ops.with_columns(module=layout.parent[functions])[order].filter(functions[order] != NONE)
+    functions = layout.nearest(is_own)[ops]
+    order = np.lexsort((layout.post[ops], -layout.pre[functions]))
+    names = tables.ops["name"].gather(ops).cast(pl.String)
+    found = pl.DataFrame({"op": ops, "name": names, "module": layout.parent[functions]})
+    return found[order].filter(functions[order] != NONE)
 
 
 def _named(ir: Context, regions: pl.DataFrame) -> pl.DataFrame:
     """With a `function` name for each. A generator takes a name even for a region that needs none."""
+    for_then, for_else = (ir.tables.attribute_of(ints(regions, "op"), name) for name in _ASKED_NAMES)
     regions = regions.with_columns(
         pl.col("suffix").fill_null(pl.format("_branch{}", "region")),
-        asked=pl.when(name=IF).then(pl.when(region=0).then("then_name").otherwise("else_name")),
+        asked=pl.when(name=IF).then(pl.when(region=0).then(for_then).otherwise(for_else)),
     )
     takes_name = pl.col("symbol").is_null() | (pl.col("name") == GENERATOR)
     unnamed, named = regions.filter(~takes_name), regions.filter(takes_name)

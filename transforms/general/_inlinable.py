@@ -3,8 +3,9 @@
 import numpy as np
 import polars as pl
 
-from graphstore.derived.calls import FUNCTION
+from graphstore.derived.calls import FUNCTION, first_argument
 from graphstore.derived.effects import effect_free
+from graphstore.derived.forwarding import operand_lists
 from graphstore.facts import registered_ops
 from graphstore.ir.arrays import NONE, Groups, Ints, Mask, codes, each_distinct, ints, mask_of, offsets, where
 from graphstore.ir.tables import Tables
@@ -62,12 +63,20 @@ def allowed(tables: Tables, calls: Ints, functions: Ints) -> Mask:
     # Casts can make one tensor of another, and nothing else.
     is_tensor = each_distinct(tables.values["type"], lambda type: type.startswith("tensor<"))
     kinds = [np.where(is_tensor, NONE, codes(tables.values["type"]))]
-    used = Groups(tables.op_uses.starts, ints(tables.uses, "value")[tables.op_uses.rows])
     checked = fits & may_cast
     calls, functions = calls[checked], functions[checked]
-    takes = _alike(used.only(calls), tables.block_arguments.only(tables.entry_block(functions)), kinds)
-    fits[checked] = takes & _alike(tables.op_results.only(calls), used.only(tables.terminator(functions)), kinds)
+    takes = _alike(operand_lists(tables, calls), tables.block_arguments.only(tables.entry_block(functions)), kinds)
+    gives = _alike(tables.op_results.only(calls), operand_lists(tables, tables.terminator(functions)), kinds)
+    fits[checked] = takes & gives
     return fits
+
+
+def same_arity(tables: Tables, calls: Ints, functions: Ints) -> Mask:
+    """For each call, whether it passes as many values as its function of one block takes, and gets as many back."""
+    passed = tables.op_uses.counts[calls] - first_argument(tables, calls)
+    takes: Mask = passed == tables.block_arguments.counts[tables.entry_block(functions)]
+    gives: Mask = tables.op_results.counts[calls] == tables.op_uses.counts[tables.terminator(functions)]
+    return takes & gives
 
 
 def _alike(first: Groups, second: Groups, columns: list[Ints]) -> Mask:
@@ -80,8 +89,9 @@ def _block_counts(tables: Tables, functions: Ints) -> Ints:
     return np.take(tables.region_blocks.counts, tables.op_regions.nth(functions, 0))
 
 
-def transplantable(tables: Tables, calls: Ints, functions: Ints, copied: Mask) -> Mask:
-    """For each call, whether all of its function's ops and blocks can move there, or be `copied` there."""
+def transplantable(tables: Tables, found: pl.DataFrame) -> Mask:
+    """For each call `op`, whether all of its `function`'s ops and blocks can move there, or be `copied` there."""
+    calls, functions, copied = ints(found, "op"), ints(found, "function"), found["copied"].to_numpy()
     unknown = ~tables.named(*registered_ops()) & ~marked(tables, "is_stateless", "true")
     stateful = (unknown | marked(tables, "is_stateless", "false")) & ~effect_free(tables)
     unique = (stateful & of_dialect(tables, {"tf"})) | tables.named(*_RANDOM)

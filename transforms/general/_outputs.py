@@ -23,9 +23,8 @@ def entry_functions(ir: Context, name: str) -> Ints:
     modules = pl.Series([*ir.anchors[is_module], *layout.parent[ir.anchors[~is_module]]], dtype=pl.Int64).unique()
     chosen = (pl.col("name") == (name or "main")) | (pl.col("module").is_unique() & (not name))
     found = found.filter(chosen).filter(pl.col("module").is_in(modules.implode()))
-    for module in modules.filter(~modules.is_in(found["module"].implode()))[:1]:
-        hint = "" if name else ", nor just one public function; name the one to cut with entry=NAME"
-        raise ir.tables.error(module, f"has no public function @{name or 'main'}{hint}")
+    wanted = name or "main, nor just one public function; name the one to cut with entry=NAME"
+    ir.tables.refuse(modules.filter(~modules.is_in(found["module"].implode())), f"has no public function @{wanted}")
     ir.tables.refuse(
         ir.query(USES).filter(pl.col("symbol").is_in(found["op"].implode()))["op"],
         "refers to the entry function, whose results therefore can't be cut",

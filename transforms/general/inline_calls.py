@@ -47,11 +47,7 @@ class InlineCalls(Pass):
         if len(calls):
             calls = calls.filter(_inlinable.allowed(tables, ints(calls, "op"), ints(calls, "function")))
         for batch in _callees_first(calls.with_columns(copied=~movable[ints(calls, "function")])):
-            able = batch.filter(
-                _inlinable.transplantable(
-                    ir.tables, ints(batch, "op"), ints(batch, "function"), batch["copied"].to_numpy()
-                )
-            )
+            able = batch.filter(_inlinable.transplantable(ir.tables, batch))
             np.subtract.at(uses, ints(able, "function"), 1)
             if len(able):
                 bodies = able.select("op", function=_own_copies(ir, able))

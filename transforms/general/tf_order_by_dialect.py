@@ -6,13 +6,7 @@ import polars as pl
 from graphstore.ir.arrays import NONE, distinct, ints, inverse
 from graphstore.kernels.ordering import clustered_order
 from graphstore.passes import Context, Pass
-from graphstore.transforms.general._blocks import (
-    FUNCTION_OPS,
-    body_ops,
-    functions_in_reach,
-    ordered_edges,
-    reorder,
-)
+from graphstore.transforms.general._blocks import FUNCTION_OPS, body_ops, functions_in_reach, ordered_edges, reorder
 
 _EFFECT_ORDER = "general/effect-order"
 

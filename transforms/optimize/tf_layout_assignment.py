@@ -50,7 +50,7 @@ class LayoutAssignment(Pass):
         gpus = gpus_by_op(ir)
         if not (self.force_data_format or gpus.any()) or not ir.has(*FORMATTED):
             return
-        ir.expect(_FORMATS, *([] if self.force_data_format else [HINTS]))
+        ir.expect(_FORMATS, HINTS)
         ops = ir.find(_FORMATS, names=list(FORMATTED))
         target = pl.lit(self.force_data_format) if self.force_data_format else fastest_formats(ir, ops, gpus)
         ops = ops.with_columns(target=target).join(_TABLE, on="name", maintain_order="left")

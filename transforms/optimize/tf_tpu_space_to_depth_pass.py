@@ -6,13 +6,13 @@ import polars as pl
 from graphstore import steps
 from graphstore.derived.calls import FUNCTION
 from graphstore.derived.types import shaped
-from graphstore.ir.arrays import NONE, arange, each_distinct, follow, ints
+from graphstore.ir.arrays import NONE, Ints, arange, each_distinct, follow, ints
 from graphstore.passes import Context, Pass
 from graphstore.syntax import canonical
 from graphstore.transforms.optimize._space_to_depth import SpaceToDepth
 
 _CALL, _CONVOLUTION, _REPLICATE = "tf_device.cluster_func", "tf.Conv2D", "tf_device.replicate"
-_CALLS, _CONVOLUTIONS, _LINKS = "optimize/cluster-functions", "optimize/nhwc-convolutions", "optimize/pads-and-casts"
+_CALLS, _CONVOLUTIONS, _NAMED = "optimize/cluster-functions", "optimize/nhwc-convolutions", "general/ops-named"
 _MOST_BATCH_OR_DEPTH = 8
 
 
@@ -51,13 +51,12 @@ class TpuSpaceToDepth(Pass):
 
 def _first_convolutions(ir: Context) -> pl.DataFrame:
     """For each module's first `call`, the convolution `op` to rewrite, its `argument` and the size of a `block`."""
-    ir.expect(_CALLS, _CONVOLUTIONS, _LINKS)
-    tables, calls, found, links = ir.tables, ir.find(_CALLS), ir.find(_CONVOLUTIONS), ir.query(_LINKS)
+    ir.expect(_CALLS, _CONVOLUTIONS, _NAMED)
+    tables, calls, found = ir.tables, ir.find(_CALLS), ir.find(_CONVOLUTIONS)
     module = ir.anchor_of(ints(calls, "op"))
     calls = calls.filter(pl.Series(module).is_first_distinct()).rename({"op": "call"})
-    source = arange(len(tables.values))
-    source[ints(links, "result")] = ints(links, "source")
-    arguments = follow(source)[ints(found, "input")]
+    found = found.filter(tables.op_uses.counts[ints(found, "op")] > 0)
+    arguments = _sources(ir)[tables.operand(ints(found, "op"), 0)]
     function = tables.layout.nearest(tables.named(FUNCTION))[ints(found, "op")]
     found = found.with_columns(argument=arguments, function=function.astype(np.int64))
     found = found.filter(ints(tables.values, "op")[arguments] == NONE)
@@ -67,6 +66,15 @@ def _first_convolutions(ir: Context) -> pl.DataFrame:
     uses = np.bincount(ints(tables.uses, "value"), minlength=len(tables.values))[ints(found, "argument")]
     batch, rows, columns = (pl.col("strides").list.get(axis) for axis in range(3))
     return found.filter(uses == 1, batch == 1, rows == columns, rows > 1).with_columns(block=rows)
+
+
+def _sources(ir: Context) -> Ints:
+    """By value: the one that it is made from through any pads and casts."""
+    results = ir.results(ir.query(_NAMED, names=["tf.Pad", "tf.Cast"])["op"])
+    values, operands = ints(results, "value"), ir.tables.operand(ints(results, "op"), 0)
+    source = arange(len(ir.tables.values))
+    source[values] = np.where(operands == NONE, values, operands)
+    return follow(source)
 
 
 def _is_thin_image(type: str) -> bool:

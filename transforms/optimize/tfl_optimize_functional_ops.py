@@ -10,6 +10,7 @@ from graphstore.facts import Trait, ops_with
 from graphstore.ir.arrays import NONE, Ints, Mask, ints, lookup, mask_of, one_of, where
 from graphstore.kernels.components import strong_components
 from graphstore.passes import Context, Pass
+from graphstore.transforms.general._inlinable import same_arity
 from graphstore.transforms.general._liveness import erase_dead
 from graphstore.transforms.optimize._constants import gather_constants
 
@@ -95,11 +96,8 @@ def _recursive(ir: Context, taken: pl.DataFrame, branches: pl.DataFrame) -> Ints
 
 def _inline(ir: Context, taken: pl.DataFrame) -> None:
     tables, ops, functions = ir.tables, ints(taken, "op"), ints(taken, "function")
-    fits = tables.op_uses.counts[ops] == tables.block_arguments.counts[tables.entry_block(functions)] + 1
-    tables.refuse(
-        ops[~fits | (tables.op_results.counts[ops] != tables.op_uses.counts[ir.terminators(functions)])],
-        "must have its branch's arguments after its condition, and its branch's results",
-    )
+    complaint = "must have its branch's arguments after its condition, and its branch's results"
+    tables.refuse(ops[~same_arity(tables, ops, functions)], complaint)
     copies = steps.copy_functions(ir, functions)
     steps.erase_operands(ir, taken.select("op", index=0))
     steps.inline_calls(ir, taken.select("op", function=copies), cast=False)

@@ -4,6 +4,7 @@ import polars as pl
 
 from graphstore.ir.arrays import ints
 from graphstore.passes import Context, Pass
+from graphstore.transforms.executor._graphs import ISLAND
 from graphstore.transforms.general._merging import merge
 
 _RESOURCES = ("tf.VarHandleOp", "tf.HashTable", "tf.HashTableV2", "tf.MutableHashTableV2")
@@ -27,16 +28,19 @@ class MergeDuplicateResourceOps(Pass):
 
     def run(self, ir: Context) -> None:
         ir.expect(_GRAPHS, _SHARED)
-        graphs = ir.find(_GRAPHS).filter(pl.col("op").is_in(ir.anchors))
-        found = ir.find(_SHARED, names=list(_RESOURCES)).filter(pl.col("graph").is_in(graphs["graph"].implode()))
-        found = found.with_columns(outputs=ir.tables.op_results.counts[ints(found, "op")])
+        graphs = ints(ir.find(_GRAPHS).filter(pl.col("op").is_in(ir.anchors)), "graph")
+        tables, found = ir.tables, ir.find(_SHARED, names=list(_RESOURCES))
+        layout, islands = tables.layout, ints(found, "island")
+        is_alone = tables.named(ISLAND)[islands] & (layout.last[islands] == layout.pre[islands] + 2)
+        found = found.with_columns(graph=layout.parent[islands], outputs=tables.op_results.counts[islands])
+        found = found.filter(is_alone, pl.col("graph").is_in(graphs))
+        handles = ir.results(found["op"]).filter(index=0).select("type", op=pl.col("op").cast(pl.Int64))
+        found = found.join(handles, on="op", maintain_order="left")
 
         def first(column: str) -> pl.Expr:
             return pl.col(column).first().over("graph", "shared_name")
 
         unlike = pl.any_horizontal(pl.col(column) != first(column) for column in ("kind", "type", "outputs"))
-        ir.tables.refuse(
-            found.filter(unlike).with_columns(op="resource"),
-            "has the shared name {shared_name} of an earlier resource of another kind or type",
-        )
-        merge(ir, found.select("op", leader=first("op")).filter(pl.col("op") != pl.col("leader")))
+        complaint = "has the shared name {shared_name} of an earlier resource of another kind or type"
+        tables.refuse(found.filter(unlike), complaint)
+        merge(ir, found.select(op="island", leader=first("island")).filter(pl.col("op") != pl.col("leader")))
