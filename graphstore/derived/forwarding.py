@@ -2,17 +2,12 @@
 
 import numpy as np
 
-from graphstore.ir.arrays import Groups, Ints, Mask, ints, offsets, where
+from graphstore.ir.arrays import Groups, Ints, Mask, ints, where
 from graphstore.ir.tables import Tables
 
 
-def chosen(groups: Groups, owners: Ints) -> Groups:
-    """The lists of these owners alone."""
-    return Groups(offsets(groups.counts[owners]), groups.of(owners))
-
-
 def operand_lists(tables: Tables, ops: Ints) -> Groups:
-    uses = chosen(tables.op_uses, ops)
+    uses = tables.op_uses.only(ops)
     return Groups(uses.starts, ints(tables.uses, "value")[uses.rows])
 
 
@@ -25,4 +20,4 @@ def same_lists(first: Groups, second: Groups) -> Mask:
 
 def forwards(tables: Tables, producers: Ints, consumers: Ints) -> Mask:
     """Whether each consumer's operands are just its producer's results, in order."""
-    return same_lists(chosen(tables.op_results, producers), operand_lists(tables, consumers))
+    return same_lists(tables.op_results.only(producers), operand_lists(tables, consumers))
