@@ -17,9 +17,11 @@ def gather_constants(ir: Context) -> None:
     if not ir.has(*ops_with(Trait.CONSTANT)):
         return
     tables, found = ir.tables, ir.find("optimize/constants", constants=list(ops_with(Trait.CONSTANT)))
+    found = found.filter(tables.op_results.counts[ints(found, "op")] == 1)
     ops, layout = ints(found, "op"), tables.layout
     holders = layout.nearest(tables.named("tf_executor.island", *ops_with(Trait.ISOLATED)))[layout.parent[ops]]
-    found = found.with_columns(tables.ops.select("position", own="block")[ops]).with_columns(holder=holders)
+    found = found.with_columns(tables.ops.select("position", own="block")[ops])
+    found = found.with_columns(ir.results(ops)["type"], holder=holders)
     found = found.filter(holders != NONE).with_columns(block=tables.entry_block(holders[holders != NONE]))
     is_home = pl.col("own") == pl.col("block")
     found = found.with_columns(

@@ -45,7 +45,9 @@ class LowerVariableOpsToMlProgram(Pass):
         accesses = _handles.with_sole_sources(ir, accesses, variables)
         accesses = accesses.join(variables.drop("value").unique("source"), on="source", maintain_order="left")
         module = tables.layout.nearest(tables.named("builtin.module"))[ints(accesses, "op")]
-        accesses = accesses.with_columns(module=module, name="vars." + pl.col("name")).cast({"module": pl.Int64})
+        accesses = accesses.with_columns(module=module, name=pl.format('"vars.{}"', _inside("name"))).cast(
+            {"module": pl.Int64}
+        )
 
         lowered = present.filter("lowered").select("module", "name", "type", "op")
         wanted = accesses.drop_nulls("type").sort("writes", maintain_order=True)
@@ -65,27 +67,33 @@ def _made(ir: Context) -> pl.DataFrame:
     dtypes = (shaped(type).dtype or "" for type in handle_types)
     subtypes = (canonical.elements(dtype.removeprefix("!tf_type.resource")) for dtype in dtypes)
     types = pl.Series([listed[0] if len(listed) == 1 else None for listed in subtypes], dtype=pl.String)
-    return handles.select("value", source="op", name="name", type=types.gather(ids))
+    in_container = pl.format('"{}.{}"', _inside("container"), _inside("name"))
+    name = pl.when(_inside("container") == "").then("name").otherwise(in_container)
+    return handles.select("value", source="op", name=name, type=types.gather(ids))
+
+
+def _inside(column: str) -> pl.Expr:
+    """What stands between the quotes of an MLIR string. It stays escaped, since a name may be any bytes."""
+    return pl.col(column).str.slice(1).str.strip_suffix('"')
 
 
 def _bound(ir: Context, tensors: pl.DataFrame) -> pl.DataFrame:
     """The same for the arguments that are bound to global tensors."""
     tables, bound = ir.tables, argument_attributes(ir.tables, "tf_saved_model.bound_input")
-    names = pl.Series([canonical.unquote(canonical.symbol_name(text)) for text in bound["text"]], dtype=pl.String)
+    names = pl.Series([canonical.symbol_name(text) for text in bound["text"]], dtype=pl.String)
     bound = bound.select("value", name=names, module=tables.layout.parent[tables.value_owner[ints(bound, "value")]])
     return bound.join(tensors, on=["module", "name"]).select("value", source="op", name="name", type="type")
 
 
 def _add_globals(ir: Context, new: pl.DataFrame) -> pl.DataFrame:
     tables, modules = ir.tables, ints(new, "module")
-    new = new.with_columns(symbol=pl.Series(map(canonical.quote, new["name"])))
-    taken = symbols(tables).join(new, left_on=["table", "name"], right_on=["module", "symbol"])
+    taken = symbols(tables).join(new, left_on=["table", "name"], right_on=["module", "name"])
     tables.refuse(taken, "has the name {name}, which a variable's global needs")
     given = tables.attribute_of(ints(new, "source"), "value", '""')
     zeros = pl.col("type").replace({type: _zeros(type) for type in new["type"].unique()})
     made = steps.insert(ir, _GLOBAL, new.select("type", block=tables.entry_block(modules), side=pl.lit("start")))
     new = new.with_columns(made["op"], initial=pl.when(given == '""').then(zeros).otherwise(given))
-    for name, column in (("sym_name", "symbol"), ("value", "initial")):
+    for name, column in (("sym_name", "name"), ("value", "initial")):
         steps.set_attributes(ir, new.select("op", name=pl.lit(name), value=column))
     return new.select("module", "name", "type", "op")
 
@@ -117,7 +125,7 @@ def _lower(ir: Context, accesses: pl.DataFrame) -> None:
     steps.strip_attributes(ir, ops)
     kind = pl.when("writes").then(pl.lit("ml_program.global_store")).otherwise(pl.lit("ml_program.global_load"))
     steps.rename(ir, accesses.select("op", name=kind))
-    references = {name: canonical.reference(canonical.quote(name)) for name in accesses["name"].unique()}
+    references = {name: canonical.reference(name) for name in accesses["name"].unique()}
     named = accesses.select("op", name=pl.lit("global"), value=pl.col("name").replace(references))
     mutable = stores.select(op="global", name=pl.lit("is_mutable"), value=pl.lit(canonical.UNIT))
     steps.set_attributes(ir, pl.concat([named, mutable], how="vertical_relaxed"))
