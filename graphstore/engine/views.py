@@ -53,6 +53,8 @@ class Part(NamedTuple):
     """Whether the values and attributes that only other ops have are left out too."""
     values: Mask | None = None
     """If it is `alone`: the only values to keep, in place of all that its ops use and define."""
+    closed: tuple[str, ...] = ()
+    """The names of ops in whose regions only the effects on handles count."""
 
 
 class Views:
@@ -70,6 +72,7 @@ class Views:
         self._ops = part.ops if part else None
         self._alone = part.ops if part and part.alone else None
         self._values = part.values if part else None
+        self._closed = part.closed if part else ()
         self._effects_lock = Lock()
         self._attributes = tables.attributes.with_columns(id=arange(len(tables.attributes)))
         if attribute_names is not None:
@@ -280,7 +283,7 @@ class Views:
     def _effect_graph(self) -> "EffectGraph":
         from graphstore.derived.effect_graph import EffectGraph  # Most queries have no use for it.
 
-        return EffectGraph(self._tables)
+        return EffectGraph(self._tables, self._closed)
 
 
 def _field(ids: Ints, records: list[Any], name: str, type: str) -> pl.Series:

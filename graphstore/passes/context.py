@@ -20,8 +20,6 @@ from graphstore.kernels.nesting import nesting_depths
 from graphstore.reports import Match
 from graphstore.steps import Editor
 
-_DEPENDENCIES = "general/dependencies"
-
 
 class Context(Editor):
     def __init__(self, graph: Graph, anchors: Ints) -> None:
@@ -84,10 +82,20 @@ class Context(Editor):
 
     def dependencies(self, ops: Ints) -> tuple[Ints, Ints]:
         """The DEPENDS_ON edges among the ops, as users and producers, each numbered by its place in `ops`."""
+        return self._edges_among(ops, "general/dependencies")
+
+    def effect_order(self, ops: Ints, closed: tuple[str, ...] = ()) -> tuple[Ints, Ints]:
+        """Likewise the FOLLOWS edges within each block, as later and earlier ops.
+
+        In the regions of the ops named in `closed`, only the effects on handles count.
+        """
+        return self._edges_among(ops, "general/effect-order", closed)
+
+    def _edges_among(self, ops: Ints, name: str, closed: tuple[str, ...] = ()) -> tuple[Ints, Ints]:
         self._graph.close()
-        edges = self._query_part(Part(mask_of(ops, len(self.tables.ops))), queries.named(_DEPENDENCIES), {})
-        places = inverse(ops, len(self.tables.ops))
-        return places[ints(edges, "user")], places[ints(edges, "producer")]
+        edges = self._query_part(Part(mask_of(ops, len(self.tables.ops)), closed=closed), queries.named(name), {})
+        sources, targets = inverse(ops, len(self.tables.ops))[edges.to_numpy().T]
+        return sources, targets
 
     def anchor_of(self, ops: Ints) -> Ints:
         """For each op, the innermost that the pass runs on and that is it or holds it."""

@@ -9,8 +9,6 @@ from graphstore.ir.arrays import NONE, Ints, arange, full, ints, inverse, lookup
 from graphstore.kernels.clustering import Edges, merged_order
 from graphstore.passes import Context
 
-_EFFECT_ORDER = "general/effect-order"
-
 
 class Blocks:
     """The ops of some blocks, numbered in order, and what they use of each other."""
@@ -19,9 +17,7 @@ class Blocks:
         self._ir = ir
         self.ops = ir.tables.block_ops.of(blocks.unique().sort().to_numpy())
         self._node = inverse(self.ops, len(ir.tables.ops))
-        ir.expect(_EFFECT_ORDER)
-        later, earlier = (self._node[ends.to_numpy()] for ends in ir.query(_EFFECT_ORDER))
-        self.control = later[later != NONE], earlier[later != NONE]
+        self.control = ir.effect_order(self.ops)
         self.dependencies = ir.dependencies(self.ops)
 
     def operands(self) -> Edges:

@@ -4,8 +4,7 @@ import numpy as np
 import polars as pl
 
 from graphstore import steps
-from graphstore.derived.effect_graph import EffectGraph
-from graphstore.ir.arrays import Ints, Mask, ints, inverse, mask_of, one_of, where
+from graphstore.ir.arrays import Ints, Mask, ints, mask_of, one_of, where
 from graphstore.kernels.reachability import reachable
 from graphstore.passes import Context, Pass
 from graphstore.transforms.device._ops import CLUSTER, EMPTY_LAUNCH, PARALLEL_EXECUTE, REPLICATE
@@ -23,7 +22,7 @@ _EMBEDDING_OPS = (
     "tf.SendTPUEmbeddingGradients",
 )
 _CLOSED = (REPLICATE, PARALLEL_EXECUTE)
-"""TensorFlow's analysis doesn't look into these for effects that aren't on handles, so their FOLLOWS edges won't do."""
+"""TensorFlow's analysis doesn't look into these for effects that aren't on handles."""
 
 
 @dataclass(frozen=True)
@@ -59,11 +58,9 @@ class ExtractHeadTailOutsideCompilation(Pass):
 
 def _ends(ir: Context, ops: Ints, movable: Mask) -> tuple[Mask, Mask]:
     """Which of the ops are at a head, and which at a tail."""
-    places = inverse(ops, len(ir.tables.ops))
-    order = EffectGraph(ir.tables, _CLOSED).follows().rename({"from": "op", "to": "earlier"})
-    ordered = mask_of(ops, len(places)) & ~ir.tables.named(*_EMBEDDING_OPS)
-    order = order.filter(ordered[ints(order, "op")] & ordered[ints(order, "earlier")])
-    order = pl.DataFrame({column: places[ints(order, column)] for column in order.columns})
+    ordered = where(~ir.tables.named(*_EMBEDDING_OPS)[ops])
+    later, earlier = ir.effect_order(ops[ordered], _CLOSED)
+    order = pl.DataFrame({"op": ordered[later], "earlier": ordered[earlier]})
     before, after = order.group_by("op").max(), order.group_by("earlier").min()
 
     users, producers = ir.dependencies(ops)
