@@ -76,4 +76,6 @@ def write_table(table: pl.DataFrame, path: Path, format: str) -> None:
 
 def as_cells(table: pl.DataFrame) -> pl.DataFrame:
     lists = pl.col(pl.List(pl.Int64)).cast(pl.List(pl.String)).list.join(", ")
-    return table.with_columns(pl.col(pl.String).str.replace(_FORMULA, "'$1"), ("[" + lists + "]").name.keep())
+    # Looking is many times faster than replacing, and there is mostly nothing to replace.
+    risky = (text for text in table.select(pl.col(pl.String)) if text.str.head(1).unique().is_in(FORMULA_STARTS).any())
+    return table.with_columns(*(text.str.replace(_FORMULA, "'$1") for text in risky), ("[" + lists + "]").name.keep())

@@ -1,7 +1,7 @@
 """The queries that fetch just the columns that an analysis needs, while its libraries are still being imported.
 
-Joining an edge to its source's `id` takes Kùzu four times as long as reading the edge. So edges come with Kùzu's own
-offsets of their ops (`at`), which hold for as long as one database is read.
+Joining an edge to the `id` of an end takes Kùzu four times as long as reading the edge. So edges come with Kùzu's own
+offsets of their ends (`at`), which hold for as long as one database is read.
 """
 
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 
 OPS = """MATCH (o:Op) RETURN o.id AS op, offset(id(o)) AS at, o.name AS name, o.line AS line,
     o.parent AS parent, o.block AS block, o.last AS last"""
-VALUES = "MATCH (v:Value) RETURN v.id AS id, v.op AS op, v.block AS block, v.index AS index, v.type AS type"
-USES = "MATCH (o:Op)-[u:USES]->(v:Value) RETURN offset(id(o)) AS at, u.index AS index, v.id AS value"
+VALUES = """MATCH (v:Value) RETURN v.id AS id, offset(id(v)) AS at, v.op AS op, v.block AS block, v.index AS index,
+    v.type AS type"""
+USES = "MATCH (o:Op)-[u:USES]->(v:Value) RETURN offset(id(o)) AS at, u.index AS index, offset(id(v)) AS value"
 BRANCHES = "MATCH (o:Op)-[e:BRANCHES_TO]->(b:Block) RETURN offset(id(o)) AS at, e.index AS index, b.id AS block"
 REFERENCES = "MATCH (o:Op)-[:REFERS_TO]->(f:Op) RETURN o.id AS op, f.id AS function"
 FEEDS = "MATCH (a:Op)-[:FEEDS]->(b:Op) RETURN offset(id(a)) AS producer, offset(id(b)) AS consumer"
@@ -31,8 +32,9 @@ PROGRAMS = "MATCH (p:Program) RETURN p.name AS program ORDER BY p.id"
 SCOPES = "MATCH (o:Op) WHERE o.scope <> '' RETURN o.id AS op, o.scope AS scope"
 VALUE_NAMES = "MATCH (v:Value) WHERE v.name <> '' RETURN v.id, v.name"
 
-FOR_COSTS = (OPS, VALUES, REFERENCES, BRANCHES)
-FOR_DATAFLOW = (OPS, VALUES, USES, REFERENCES, BRANCHES, FUNCTIONS, SCOPES)
+# In the order that they are needed.
+FOR_COSTS = (OPS, REFERENCES, VALUES, BRANCHES)
+FOR_DATAFLOW = (OPS, REFERENCES, VALUES, USES, BRANCHES, FUNCTIONS, SCOPES)
 FOR_DIFF = (OPS, VALUES, USES, BRANCHES, HAS_ATTRIBUTE, ATTRIBUTES, LATER_REGIONS, FUNCTIONS, SCOPES)
 
 # A store in memory loads its graph anew, with other offsets, when a query needs more columns. So all come at once.

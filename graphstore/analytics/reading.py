@@ -42,8 +42,7 @@ class Reader:
 
     @cached_property
     def _op_at(self) -> Ints:
-        offsets = ints(self.listing, "at")
-        return inverse(offsets, offsets.max(initial=0) + 1)
+        return _by_offset(ints(self.listing, "at"))
 
     def ops_at(self, edges: pl.DataFrame, column: str = "at") -> Ints:
         """The ops whose offsets are in a column."""
@@ -69,21 +68,25 @@ class Reader:
         parent, last, block = (ints(self.listing, column) for column in ("parent", "last", "block"))
         return Ops(*self.op_names, parent, last, np.where(block == NONE, arange(len(block)), self._blocks(block)))
 
-    @cached_property
+    @property
     def values(self) -> Values:
+        return self._values_and_offsets[0]
+
+    @cached_property
+    def _values_and_offsets(self) -> tuple[Values, Ints]:
         found = self.fetch(fetching.VALUES).with_columns(_coded("type"), pl.exclude("type").cast(pl.Int32))
         op = ints(found, "op")
         owner = np.where(op == NONE, 2 * self._blocks(ints(found, "block")), 2 * op + 1)
         lists = Groups.by_index(owner, ints(found, "index"), 2 * len(self.ops))
         types, type = _decoded(found["type"])
-        return Values(lists.starts, types, type[lists.rows], ints(found, "id")[lists.rows])
+        values = Values(lists.starts, types, type[lists.rows], ints(found, "id")[lists.rows])
+        return values, ints(found, "at")[lists.rows]
 
     def operands(self, *op_names: str) -> Groups:
         """By op: its operands. Given names, only the ops of those names have any."""
         only = f" WHERE o.name IN {listed(op_names)} RETURN" if op_names else " RETURN"
         found = self.fetch(fetching.USES.replace(" RETURN", only))
-        number = inverse(self.values.id, self.values.id.max(initial=0) + 1)
-        return self._listed_by_op(found, number[ints(found, "value")])
+        return self._listed_by_op(found, _by_offset(self._values_and_offsets[1])[ints(found, "value")])
 
     @cached_property
     def successors(self) -> Groups:
@@ -153,6 +156,10 @@ class Reader:
                 "scope": _by_id(self._scopes, ops, len(self.ops)),
             }
         )
+
+
+def _by_offset(offsets: Ints) -> Ints:
+    return inverse(offsets, offsets.max(initial=0) + 1)
 
 
 def _coded(column: str) -> pl.Expr:
