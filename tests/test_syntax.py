@@ -119,6 +119,30 @@ def test_lines_that_differ_only_in_literals_are_parsed_and_printed_once():
     assert "".join(text.split()) in "".join(text_of(tables).split())
 
 
+@pytest.mark.parametrize(
+    "parameter",
+    [
+        '{x.a = 1 : i32, x.b = "x, y = z}"}',
+        '{x.b = "a = ", x.a = true}',
+        "{x.a = 007 : i64}",
+        '{x.a = "\\41"} loc("here")',
+        "{x.a = false} loc(unknown)",
+        "{}",
+    ],
+)
+def test_a_parameter_reads_the_same_in_a_long_list_as_spaced_out(parameter):
+    def function(comma):
+        listed = comma.join(f"%x{n}: tensor<{n}xf32> {parameter}" for n in range(4))
+        return f"func.func @f({listed}) {{\n  return\n}}"
+
+    assert ir(function(", ")) == ir(function(" ,  "))
+
+
+def test_a_key_that_a_parameter_repeats_is_refused():
+    with pytest.raises(graphstore.Error, match="twice"):
+        graphstore.parse("func.func private @f(tensor<f32> {a = true, a = true}, tensor<f32>)")
+
+
 def test_ops_that_differ_in_their_sizes_each_print_as_their_syntax_allows():
     text = """func.func @f(%a: tensor<2xf32>, %b: tensor<3xf32>) {
       %0 = "arith.negf"(%a) : (tensor<2xf32>) -> tensor<2xf32>

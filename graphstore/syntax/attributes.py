@@ -11,10 +11,10 @@ from graphstore.syntax.scanner import Scanner
 
 _SCALAR = r"(?:[su]?i[0-9]{1,8}|index|none|bf16|tf32|f(?:16|32|64|80|128)|f[468]E[0-9]M[0-9][A-Z0-9]*)"
 _SCALAR_TYPE = re.compile(_SCALAR + r"(?![A-Za-z0-9_$.])")
-_COMMON_TYPE = re.compile(
+COMMON_TYPE = re.compile(
     rf"tensor<(?:\*x|(?:(?:[0-9]+|\?)x)*)(?:{_SCALAR}|!tf_type\.[a-z0-9]+)>|!tf_executor\.control(?![\w$.<\-])"
 )
-_COMMON_TYPES = re.compile(f"(?:(?:{_COMMON_TYPE.pattern}), )++")
+_COMMON_TYPES = re.compile(f"(?:(?:{COMMON_TYPE.pattern}), )++")
 _SHAPE = re.compile(PATTERNS[Hole.SHAPE])
 _SMALL = r"(?:0|-?[1-9][0-9]{0,8})"
 _COMMON_ATTRIBUTE = re.compile(rf"(?:true|false)\b|array<i(?:32|64)(?:: {_SMALL}(?:, {_SMALL})*)?>")
@@ -50,7 +50,7 @@ class AttributeParser(Scanner):
         return self._common_type() or self._spelled(lambda: self.unrecorded(self._type))
 
     def _common_type(self) -> str | None:
-        start, type = self.position, self.match(_COMMON_TYPE)
+        start, type = self.position, self.match(COMMON_TYPE)
         if type and self.hides_shapes and self.recording and (shape := _SHAPE.match(type)):
             return SHAPE_START + self.hole(Hole.SHAPE, start, "", start + shape.end()) + type[shape.end() :]
         return type
@@ -134,7 +134,7 @@ class AttributeParser(Scanner):
         return text
 
     def _type(self) -> str:
-        if type := self.match(_COMMON_TYPE) or self.match(_SCALAR_TYPE):
+        if type := self.match(COMMON_TYPE) or self.match(_SCALAR_TYPE):
             return type
         if self.peek("!"):
             return self._dialect_item()

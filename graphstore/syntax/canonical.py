@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 
 from graphstore.syntax.holes import BARE_ID, CLOSE, OPEN, STRING
 
@@ -17,7 +18,7 @@ _NAMED_ESCAPES = {b"n": b"\n", b"t": b"\t", b'"': b'"', b"\\": b"\\"}
 _ENTRY = re.compile(f"({STRING}|[^ ]+)(?: = (.*))?", re.DOTALL)
 _NUMBER = re.compile(r"[0-9]+\.[0-9]*(?:[eE][-+]?[0-9]+)?")
 _PLAIN_FLOAT = re.compile(r"-?([0-9]{1,99}\.[0-9]{0,99})(?:e[-+]?[0-9]{1,2})?")
-_FLAT_BRACKETS = r'<[\w?*!.]*>(?!=)|\{[^][(){}<>"]*\}'
+_FLAT_BRACKETS = rf'<[\w?*!.]*>(?!=)|\{{(?:[^][(){{}}<>"]++|{STRING})*+\}}'
 _SHAPED = re.compile(
     rf"((?:tensor|vector|memref)<(?:(?:[0-9]+|[?*]|\[[0-9]+\])x|{OPEN}[0-9]+{CLOSE})*)(.*)>", re.DOTALL
 )
@@ -62,7 +63,7 @@ def symbol_name(reference: str) -> str:
 def split(text: str, separator: str = ", ") -> list[str]:
     """Cuts at each separator that is outside all strings and brackets."""
     parts, start, depth = [], 0, 0
-    for token in re.finditer(rf"{STRING}|{re.escape(separator)}|{_FLAT_BRACKETS}|->|[<>]=|[][(){{}}<>]", text):
+    for token in _tokens(separator).finditer(text):
         found = token[0]
         if found == separator:
             if depth == 0:
@@ -71,6 +72,11 @@ def split(text: str, separator: str = ", ") -> list[str]:
         elif len(found) == 1:
             depth += 1 if found in "([{<" else -1
     return [*parts, text[start:]] if text else []
+
+
+@cache
+def _tokens(separator: str) -> re.Pattern[str]:
+    return re.compile(rf"{STRING}|{re.escape(separator)}|{_FLAT_BRACKETS}|->|[<>]=|[][(){{}}<>]")
 
 
 def elements(bracketed: str) -> list[str]:

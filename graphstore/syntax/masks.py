@@ -8,7 +8,7 @@ parser has read one of its lines and found the same holes.
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import numpy.typing as npt
@@ -21,8 +21,8 @@ from graphstore.syntax.holes import LITERALS, MARKS, NAMES, PATTERNS, Hole
 from graphstore.threads import in_background
 
 _OP_NAME = r'"[A-Za-z0-9_$.]+"\('
-_ALL = slice(None)
 _BLANK = r"^\s*(?://.*\s*)?$"
+_CACHED_BYTES = 1 << 18
 
 _LEAST_VARIANTS = 8
 _USES_PER_VARIANT = 500
@@ -41,21 +41,21 @@ def worth_sharing(groups: Ints, variants: Ints) -> Mask:
 
 @dataclass(frozen=True)
 class Stream:
-    """The holes of one kind in all lines, and where each line's begin."""
+    """The holes of one kind in all lines."""
 
     texts: Future[pl.Series]
     """Categorical for names, which is worked out while the parser runs."""
     starts: Ints
-    counts: Ints
+    """By mask, and one more: where its holes begin."""
+    keys: Ints
+    """By line: the mask in which its holes were found."""
 
-    @classmethod
-    def of(cls, kind: Hole, texts: pl.Series, starts: Ints, counts: Ints) -> "Stream":
-        return cls(in_background(lambda: _interned(texts) if kind in NAMES else texts), starts, counts)
+    def firsts(self, rows: Ints) -> Ints:
+        return self.starts.take(self.keys.take(rows))
 
-
-def _interned(texts: pl.Series) -> pl.Series:
-    ids, unique = distinct(texts)
-    return unique.cast(TEXT).gather(ids)
+    def counts(self, rows: Ints | int) -> Ints:
+        keys = self.keys[rows]
+        return np.subtract(self.starts[keys + 1], self.starts[keys])
 
 
 @dataclass(frozen=True)
@@ -65,12 +65,13 @@ class Tier:
     """By line: a number for its mask."""
     masks: pl.Series
     """By key."""
+    samples: Ints
+    """By key: its first line."""
 
 
 class Lines:
     def __init__(self, data: bytes, short_op_names: Iterable[str]) -> None:
-        ends = where(np.frombuffer(data, dtype=np.uint8) == ord("\n")) + 1
-        bounds = np.concatenate([[0], ends, [len(data)]]).astype(np.int64)
+        bounds = _line_bounds(data)
         buffers = [None, pa.py_buffer(bounds), pa.py_buffer(data)]
         lines = pl.Series(pa.Array.from_buffers(pa.large_string(), len(bounds) - 1, buffers))
         self.offsets: Ints = bounds
@@ -80,54 +81,32 @@ class Lines:
 
         self.streams: dict[Hole, Stream] = {}
         located = lines.str.contains("loc(", literal=True).any()
-        present = {Hole.LOCATION: located, Hole.ALIAS: located, Hole.NAME: True, Hole.LABEL: b"^" in data}
-        for kind in NAMES:
-            lines = self._mask(lines, kind) if present[kind] else self._skip(lines, kind)
-        keys, masks = distinct(lines)
-        self.fine = self._tier(NAMES, keys, masks)
-
-        op_names, _ = distinct(masks.str.extract_all(_OP_NAME).list.join(""))
-        for kind in LITERALS:
-            masks = self._mask(masks, kind, keys)
-        coarse_keys, coarse_masks = distinct(masks)
-        self.coarse = self._tier(NAMES + LITERALS, coarse_keys[keys], coarse_masks, op_names[keys])
-
-        loose_keys, loose_masks = distinct(self._mask(self.coarse.masks, Hole.SHAPE, self.coarse.keys))
-        samples = firsts(self.coarse.keys)
-        self.loose = self._tier(tuple(Hole), loose_keys, loose_masks, op_names[keys[samples]], rows=samples)
-        self.has_many_sizes = worth_sharing(self.loose.keys, self.coarse.keys).tolist()
+        tier = Tier((), rows := arange(len(lines)), lines, rows)
+        tier = self._hiding(tier, (Hole.LOCATION, Hole.ALIAS, Hole.NAME) if located else (Hole.NAME,))
+        self.fine = self._hiding(tier, (Hole.LABEL,))
+        op_names, _ = distinct(self.fine.masks.str.extract_all(_OP_NAME).list.join(""))
+        self.coarse = self._hiding(self.fine, LITERALS, op_names)
+        self.loose = self._hiding(self.coarse, (Hole.SHAPE,), op_names[self.fine.keys[self.coarse.samples]])
+        self.has_many_sizes = worth_sharing(self.loose.keys[self.coarse.samples], self.coarse.keys).tolist()
         """By loose key."""
-        self.loose = replace(self.loose, keys=self.loose.keys[self.coarse.keys])
         self.ends_statement = self._followed_by_statement(short_op_names)
         """By line: whether what follows it can't be more of the same statement."""
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    def _mask(self, lines: pl.Series, kind: Hole, keys: Ints | slice = _ALL) -> pl.Series:
-        """`keys` gives each line of the file its place among these."""
-        line = pl.first()
-        found = lines.to_frame().select(
-            masked=line.str.replace_all(PATTERNS[kind], MARKS[kind]),
-            holes=line.str.extract_all(PATTERNS[kind]),
-        )
-        counts = found["holes"].list.len().cast(pl.Int32).to_numpy()
-        texts = found["holes"].explode(empty_as_null=False)
-        self.streams[kind] = Stream.of(kind, texts, offsets(counts)[:-1][keys], counts[keys])
-        return found["masked"]
-
-    def _skip(self, lines: pl.Series, kind: Hole) -> pl.Series:
-        nothing = np.broadcast_to(np.int32(0), len(lines))
-        self.streams[kind] = Stream.of(kind, pl.Series(dtype=pl.String), nothing, nothing)
-        return lines
-
-    def _tier(
-        self, kinds: tuple[Hole, ...], mask_ids: Ints, masks: pl.Series, *more: Ints, rows: Ints | slice = _ALL
-    ) -> Tier:
+    def _hiding(self, tier: Tier, kinds: tuple[Hole, ...], *telling: Ints) -> Tier:
+        """The next coarser tier. Masks that differ in a `telling` column stay apart."""
+        masks = tier.masks
+        for kind in kinds:
+            masks, self.streams[kind] = _hidden(masks, kind, tier.keys)
+        keys, hidden = distinct(masks)[0], tier.kinds + kinds
         # A hole can swallow the mark of an earlier kind, and then only the counts tell two lines apart.
-        counts = [self.streams[kind].counts[rows] for kind in kinds if self.streams[kind].counts.any()]
-        keys = intern(mask_ids, *more, *counts)
-        return Tier(kinds, keys, masks.gather(mask_ids[firsts(keys)]))
+        if columns := [*telling, *(self.streams[kind].counts(tier.samples) for kind in hidden[:-1])]:
+            keys = intern(keys, *columns)
+        kept = firsts(keys)
+        # A gathered string would keep the text of all the others alive.
+        return Tier(hidden, keys.take(tier.keys), masks.gather(kept) + "", tier.samples[kept])
 
     def _followed_by_statement(self, short_op_names: Iterable[str]) -> Mask:
         starts_statement = (
@@ -155,5 +134,23 @@ class Lines:
         mask: str = tier.masks[int(tier.keys[row])]
         comment = mask[len(statement) :]
         return mask.startswith(statement) and all(
-            self.streams[kind].counts[row] == count + comment.count(MARKS[kind]) for kind, count in counts.items()
+            self.streams[kind].counts(row) == count + comment.count(MARKS[kind]) for kind, count in counts.items()
         )
+
+
+def _line_bounds(data: bytes) -> Ints:
+    characters = np.frombuffer(data, dtype=np.uint8)
+    ends = (
+        where(characters[start : start + _CACHED_BYTES] == ord("\n")) + (start + 1)
+        for start in range(0, len(data), _CACHED_BYTES)
+    )
+    return np.concatenate([[0], *ends, [len(data)]], dtype=np.int64)
+
+
+def _hidden(masks: pl.Series, kind: Hole, keys: Ints) -> tuple[pl.Series, Stream]:
+    mask = pl.first().str
+    found = masks.to_frame().select(
+        masked=mask.replace_all(PATTERNS[kind], MARKS[kind]), holes=mask.extract_all(PATTERNS[kind])
+    )
+    starts, texts = offsets(found["holes"].list.len().to_numpy()), found["holes"].explode(empty_as_null=False)
+    return found["masked"], Stream(in_background(lambda: texts.cast(TEXT) if kind in NAMES else texts), starts, keys)

@@ -84,7 +84,7 @@ class Outline:
     def __init__(self, source: Source) -> None:
         self.source, self._text, data = source, source.text(), source.data
         self.lines = Lines(data, [name for name in syntaxes() if "." not in name])
-        self._has_graphs = b"tfg." in data
+        self._has_graphs = self.lines.fine.masks.str.contains("tfg.", literal=True).any()
         self.templates = Templates()
         self.aliases = Aliases()
         self.pieces: list[Piece] = []

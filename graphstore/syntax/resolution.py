@@ -16,7 +16,9 @@ from graphstore.ir.arrays import (
     full,
     intern,
     ints,
+    inverse,
     lookup,
+    mask_of,
     pair,
     run_starts,
     where,
@@ -74,8 +76,12 @@ def _split(names: pl.Series) -> tuple[Ints, Ints]:
 
 
 def _numbered(names: pl.Series) -> Ints:
-    unique = names.unique()
-    return where(np.isin(codes(names), codes(unique.filter(unique.cast(pl.String).str.contains("#", literal=True)))))
+    """The rows whose name has a `#`."""
+    code = codes(names)
+    some_row = inverse(code, code.max(initial=0) + 2)
+    present = where(some_row[:-1] != NONE)
+    numbered = names.gather(some_row[present]).cast(pl.String).str.contains("#", literal=True).to_numpy()
+    return where(mask_of(present[numbered], len(some_row)).take(code))
 
 
 def _check_definitions(expansion: Expansion, tables: Tables, scopes: Scopes, defined: Ints) -> None:

@@ -7,7 +7,7 @@ from typing import NoReturn, TypeVar
 
 from graphstore.errors import Error, Place
 from graphstore.syntax import canonical
-from graphstore.syntax.holes import BARE_ID, CLOSE, OPEN, PATTERNS, STRING, Hole
+from graphstore.syntax.holes import BARE_ID, CLOSE, INTEGER_END, OPEN, PATTERNS, STRING, Hole
 
 T = TypeVar("T")
 
@@ -25,6 +25,7 @@ _INTEGER = re.compile(r"-?(?:0x[0-9A-Fa-f]{1,3000}|[0-9]{1,4000})")
 _BRACKET = re.compile(rf'{STRING}|->|[][(){{}}<>"]')
 _BRACKET_OR_COMPARISON = re.compile(rf'{STRING}|->|[<>] *=|[][(){{}}<>"]')
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
+_LITERAL = re.compile(rf"{STRING}|(?<= )[1-9][0-9]{{0,8}}{INTEGER_END}")
 _HOLES = {kind: re.compile(PATTERNS[kind]) for kind in (Hole.NAME, Hole.LABEL, Hole.DENSE, Hole.SYMBOL)}
 
 
@@ -124,7 +125,7 @@ class Scanner:
         """One or more items, with commas between. `run` may read many at once, each with its comma."""
         items = [*run(), item()]
         while self.accept(","):
-            items.append(item())
+            items += (*run(), item())
         return items
 
     def enclosed(self, opener: str, item: Callable[[], T], run: Callable[[], list[T]] = list) -> list[T]:
@@ -192,6 +193,19 @@ class Scanner:
         self.holes.append((kind, start, self.end if end is None else end))
         self._hole_counts[kind] += 1
         return f"{OPEN}{int(kind)}{self._hole_counts[kind] - 1}{CLOSE}"
+
+    def with_literals(self, start: int, end: int) -> str:
+        """Text that is in its one spelling already, with its strings and integers noted as holes."""
+        if not self.recording:
+            return self.text[start:end]
+
+        def hole(found: re.Match[str]) -> str:
+            first, last = start + found.start(), start + found.end()
+            if found[0].startswith('"'):
+                return self.hole(Hole.STRING, first, "", last)
+            return self.hole(Hole.INTEGER, first, "", last) + INTEGER_END
+
+        return _LITERAL.sub(hole, self.text[start:end])
 
     def unrecorded(self, read: Callable[[], T]) -> T:
         recording, self.recording = self.recording, False

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from graphstore.ir.arrays import NONE, Groups, Ints, inverse, lookup, offsets, spans, where
+from graphstore.ir.tables import TEXT
 from graphstore.syntax import canonical
 from graphstore.syntax.holes import INTEGER_END, SHAPE_START, Hole
 from graphstore.syntax.outline import Outline, Role
@@ -70,7 +71,7 @@ class Statements:
         return np.array([getattr(piece, attribute) for piece in self._outline.pieces], dtype=np.int32)
 
     def _by_event(self, attribute: str) -> Ints:
-        return self._by_piece(attribute)[self._pieces]
+        return self._by_piece(attribute).take(self._pieces)
 
     def offset(self, statement: int) -> int:
         return self._outline.offset(int(self.heads[statement]))
@@ -86,15 +87,15 @@ class Statements:
         return self._by_piece("hole_counts").T.copy(), self._by_piece("own_holes").T.copy()
 
     def holes(self, kind: Hole) -> Holes:
-        stream = self._outline.lines.streams[kind]
-        found = stream.texts.result()
+        stream = self._outline.lines.streams.get(kind)
+        found = stream.texts.result() if stream else pl.Series(dtype=TEXT)
         texts = pl.concat([found, pl.Series(self._outline.own_holes[kind], dtype=found.dtype)], rechunk=True)
         piece_counts, piece_starts = (table[kind] for table in self._hole_tables)
         if not piece_counts.any():
             return Holes(texts.clear(), offsets(piece_counts)[:0], np.zeros(len(self) + 1, dtype=np.int32))
-        pieces, rows = self._pieces[self._events.rows], self._rows[self._events.rows]
-        own, counts = piece_starts[pieces], piece_counts[pieces]
-        starts = np.where(own == NONE, stream.starts[rows], own + len(found))
+        pieces, rows = self._pieces.take(self._events.rows), self._rows.take(self._events.rows)
+        own, counts = piece_starts.take(pieces), piece_counts.take(pieces)
+        starts = np.where(own == NONE, stream.firsts(rows), own + len(found)) if stream else own
         return Holes(_canonical(kind, texts), spans(starts, counts), offsets(counts)[self._events.starts])
 
 

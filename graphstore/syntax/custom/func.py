@@ -1,4 +1,5 @@
 from graphstore.syntax import canonical
+from graphstore.syntax.custom._parameters import Parameter, readers
 from graphstore.syntax.directives import (
     ATTRIBUTES,
     CALL_OPERANDS,
@@ -33,33 +34,19 @@ class Signature(Directive):
         op.attributes |= attributes
 
     def _read(self, parser: Parser) -> tuple[dict[str, str], list[Argument]]:
-        arguments: list[Argument] = []
-
-        def annotated_type() -> tuple[str, str]:
-            return parser.type(), canonical.dictionary(parser.dictionary()) if parser.peek("{") else "{}"
-
-        def parameter() -> tuple[str, str]:
-            name = parser.value_name() if named else ""
-            if named:
-                parser.expect(":")
-            type, attributes = annotated_type()
-            location = parser.location()
-            if named:
-                arguments.append(Argument(name, type, location))
-            return type, attributes
-
         parser.expect("(")
         named = parser.peek("%")
-        inputs = [] if parser.peek(")") else parser.separated(parameter)
+        inputs = [] if parser.peek(")") else parser.separated(*readers(parser, inputs=True, named=named))
         parser.expect(")")
         results = []
         if parser.accept("->"):
-            results = parser.enclosed("(", annotated_type) if parser.peek("(") else [(parser.type(), "{}")]
-        found = {"function_type": canonical.function_type([type for type, _ in inputs], [type for type, _ in results])}
-        for name, annotated in (("arg_attrs", inputs), ("res_attrs", results)):
-            if any(attributes != "{}" for _, attributes in annotated):
-                found[name] = canonical.array(attributes for _, attributes in annotated)
-        return found, arguments
+            listed = parser.peek("(")
+            results = parser.enclosed("(", *readers(parser)) if listed else [Parameter(parser.type())]
+        found = {"function_type": canonical.function_type([p.type for p in inputs], [p.type for p in results])}
+        for name, parameters in (("arg_attrs", inputs), ("res_attrs", results)):
+            if any(parameter.attributes != "{}" for parameter in parameters):
+                found[name] = canonical.array(parameter.attributes for parameter in parameters)
+        return found, [Argument(p.name, p.type, p.location) for p in inputs if named]
 
     def print(self, writer: Writer, op: Form) -> None:
         def annotations(name: str, count: int) -> list[str]:
