@@ -19,6 +19,27 @@ def test_the_documented_pass_runs_from_its_file(tmp_path):
     assert store.stats("device").rows() == [(None, 17), ("/GPU:1", 6)]
 
 
+NARROWING = """
+from graphstore.passes import Cypher, Pass
+
+class Count(Pass):
+    name = "count"
+
+    def run(self, ir):
+        count = Cypher("MATCH (o:Op) RETURN count(*)")
+        ir.narrow("tf.Conv2D")
+        print(ir.query(count).item())
+        ir.widen()
+        print(ir.query(count).item())
+"""
+
+
+def test_a_pass_can_narrow_what_its_queries_see(tmp_path, capsys):
+    (tmp_path / "count.py").write_text(NARROWING)
+    graphstore.read(EXAMPLE).transform(tmp_path / "count.py")
+    assert capsys.readouterr().out.split() == ["1", "23"]
+
+
 def test_facts_let_general_passes_touch_a_users_ops(tmp_path):
     (tmp_path / "my.tsv").write_text(FACTS)
     assert "my.double" in command("opt", "-", "--canonicalize", input=UNUSED).stdout

@@ -147,7 +147,7 @@ class Draft:
                 self._next_ids["Program"] += 1
 
         exists, views = self._file.exists(), StoredViews(tables)
-        views.place([self._program_ids[name] for name in names], self._next_ids)
+        views.within(placed := views.extents_from([self._program_ids[name] for name in names], self._next_ids))
         edges = in_background(lambda: {label: views.edges(label).cast({pl.Int64: pl.Int32}) for label in EDGES})
         with self._opened(len(tables.ops) + len(tables.attributes)) as database:
             put = set(names)
@@ -159,9 +159,9 @@ class Draft:
                 if not exists:
                     database.create_table(label, rows.columns)
                 self._edges[label].append(rows)
-        self._written |= zip(names, views.extents, strict=True)
+        self._written |= zip(names, placed, strict=True)
         self._next_ids = {
-            label: max(end, self._next_ids[label]) for label, (_, end) in extents.covering(views.extents).items()
+            label: max(end, self._next_ids[label]) for label, (_, end) in extents.covering(placed).items()
         }
 
     @contextmanager

@@ -17,18 +17,17 @@ _TABLES = {"Value": "values", "Block": "blocks", "Region": "regions", "Attr": "a
 
 
 class StoredViews(Views):
-    """Once it has an extent for each program of the tables, which must then be `grouped`."""
-
-    extents: Sequence[Extent] = ()
+    _extents: Sequence[Extent] = ()
 
     def within(self, extents: Sequence[Extent]) -> Self:
-        self.extents = extents
+        """Takes an extent for each program of the tables, which must be `grouped`."""
+        self._extents = extents
         return self
 
-    def place(self, program_ids: Sequence[int], next_ids: Mapping[str, int]) -> None:
-        """Gives the programs extents that follow each other, from these ids on."""
+    def extents_from(self, program_ids: Sequence[int], next_ids: Mapping[str, int]) -> list[Extent]:
+        """Extents for the programs that follow each other, from these ids on."""
         bounds = {label: (offsets(self._counts(label)) + next_ids[label]).tolist() for label in LABELS}
-        self.extents = [
+        return [
             {label: (bounds[label][row], bounds[label][row + 1]) for label in LABELS} | {"Program": (id, id + 1)}
             for row, id in enumerate(program_ids)
         ]
@@ -51,5 +50,5 @@ class StoredViews(Views):
         return self._renumbered(super().edges(label), {"from": EDGES[label].source, "to": EDGES[label].target})
 
     def _renumbered(self, frame: pl.DataFrame, targets: Mapping[str, str]) -> pl.DataFrame:
-        numbered = (Numbering(self.extents, targets[rows.name]).ids(rows) for rows in frame if rows.name in targets)
+        numbered = (Numbering(self._extents, targets[rows.name]).ids(rows) for rows in frame if rows.name in targets)
         return frame.with_columns(numbered)

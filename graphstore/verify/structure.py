@@ -5,7 +5,7 @@ import polars as pl
 
 from graphstore.derived.symbols import symbols
 from graphstore.facts import Trait, facts_of, ops_with, registered_ops
-from graphstore.ir.arrays import NONE, Ints, Mask, Texts, arange, firsts, intern, ints, lookup, where
+from graphstore.ir.arrays import NONE, Mask, Texts, arange, firsts, intern, ints, lookup, where
 from graphstore.ir.tables import Tables
 
 
@@ -15,17 +15,10 @@ def having(tables: Tables, trait: Trait) -> Mask:
     return tables.named(*ops_with(trait))
 
 
-def refuse(tables: Tables, ops: Ints, complaint: str) -> None:
-    """Raises at the first of the ops, if there are any."""
-    if len(ops):
-        raise tables.error(int(ops.min()), complaint)
-
-
 def check_blocks(tables: Tables) -> None:
     region_op, owner = ints(tables.regions, "op"), tables.block_owner
     block_count = tables.region_blocks.counts
-    refuse(
-        tables,
+    tables.refuse(
         region_op[having(tables, Trait.SINGLE_BLOCK)[region_op] & (block_count > 1)],
         "can have only one block in each region",
     )
@@ -34,12 +27,11 @@ def check_blocks(tables: Tables) -> None:
     is_terminator, unknown = having(tables, Trait.TERMINATOR), having(tables, Trait.UNREGISTERED)
     misplaced = is_terminator | (tables.op_successors.counts > 0)
     misplaced[last[last != NONE]] = False
-    refuse(tables, where(misplaced), "ends a block, but more ops follow it")
+    tables.refuse(where(misplaced), "ends a block, but more ops follow it")
 
     exempt = (having(tables, Trait.NO_TERMINATOR) | unknown)[owner] & (block_count[ints(tables.blocks, "region")] == 1)
-    refuse(tables, owner[~exempt & (last == NONE)], "has an empty block, which needs at least a terminator")
-    refuse(
-        tables,
+    tables.refuse(owner[~exempt & (last == NONE)], "has an empty block, which needs at least a terminator")
+    tables.refuse(
         last[~exempt & ~lookup(is_terminator | unknown, last, True)],
         "is the last op of its block, but is no terminator",
     )
@@ -51,12 +43,11 @@ def check_blocks(tables: Tables) -> None:
 def _check_successors(tables: Tables) -> None:
     op, target = ints(tables.successors, "op"), ints(tables.successors, "block")
     region = ints(tables.blocks, "region")
-    refuse(
-        tables,
+    tables.refuse(
         op[region[target] != region[ints(tables.ops, "block")[op]]],
         "branches to a block of another region",
     )
-    refuse(tables, op[ints(tables.blocks, "index")[target] == 0], "branches to the first block of its region")
+    tables.refuse(op[ints(tables.blocks, "index")[target] == 0], "branches to the first block of its region")
 
 
 def _check_parents(tables: Tables) -> None:

@@ -12,7 +12,6 @@ from graphstore.syntax import canonical
 from graphstore.syntax.canonical import CONTROL
 from graphstore.syntax.form import Form
 from graphstore.verify.rule import Rule, parent, require, require_counts, require_property, require_types, yielded
-from graphstore.verify.structure import refuse
 from graphstore.verify.tf_types import broadcastable, is_reference, is_tensor
 
 _GRAPH = "tf_executor.graph"
@@ -122,13 +121,13 @@ def check_graphs(tables: Tables) -> None:
         return
     held = tables.block_ops.of(tables.entry_block(graphs))
     nodes = [op for op in registered_ops() if op.startswith("tf_executor.") and _GRAPH in facts_of(op).parents]
-    refuse(tables, held[~tables.named(*nodes)[held]], f"can't stand directly in '{_GRAPH}'; put it in an island")
+    tables.refuse(held[~tables.named(*nodes)[held]], f"can't stand directly in '{_GRAPH}'; put it in an island")
 
     if len(sources := where(tables.named(_SOURCE))):
         tokens, used = tables.op_results.nth(sources, 1), ints(tables.uses, "value")
         sunk = np.isin(tokens, tables.operand(where(tables.named(_SINK)), 0))
         used_once = np.bincount(used, minlength=len(tables.values))[tokens] == 1
-        refuse(tables, sources[~(sunk & used_once)], f"needs one '{_SINK}', and nothing else, to use its token")
+        tables.refuse(sources[~(sunk & used_once)], f"needs one '{_SINK}', and nothing else, to use its token")
 
 
 RULES = [

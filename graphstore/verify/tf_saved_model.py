@@ -17,7 +17,7 @@ from graphstore.ir.tables import Tables
 from graphstore.syntax import canonical
 from graphstore.syntax.form import Form
 from graphstore.verify.rule import Rule, Violation, has_shape, require, require_counts, require_property
-from graphstore.verify.structure import having, refuse
+from graphstore.verify.structure import having
 from graphstore.verify.tf_types import is_tensor, shapes_agree
 
 _PREFIX = "tf_saved_model."
@@ -194,12 +194,12 @@ class _SavedModels:
         dialects = {name.partition(".")[0] for name in registered_ops()}
         opaque = opaque[each_distinct(tables.ops["name"][opaque], lambda name: name.partition(".")[0] not in dialects)]
         scope = tables.layout.nearest(having(tables, Trait.SYMBOL_TABLE))[opaque]
-        refuse(
-            tables, opaque[np.isin(scope, models)], "is of an unknown dialect, so its region may hide a symbol's uses"
+        tables.refuse(
+            opaque[np.isin(scope, models)], "is of an unknown dialect, so its region may hide a symbol's uses"
         )
 
         exported = [member.op for member in members if member.name == _FUNCTION and member.exported_names]
         uses = references(tables).filter(pl.col("target").is_in(exported))
         users, targets = ints(uses, "op"), ints(uses, "target")
         inside = tables.layout.depth[users] >= tables.layout.depth[targets]
-        refuse(tables, users[inside & ~tables.named(_INITIALIZER)[users]], "refers to an exported function")
+        tables.refuse(users[inside & ~tables.named(_INITIALIZER)[users]], "refers to an exported function")
