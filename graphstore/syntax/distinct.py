@@ -52,7 +52,11 @@ class Token(IntEnum):
 
     def text(self, index: int, shift: int) -> str:
         """Valid MLIR, so that a form can be printed and read back, from which `slot` recovers the numbers."""
-        return _TOKEN_SPELLINGS[self].format(f"t{int(self)}_{index}_{shift}")
+        return self.template(shift).format(index)
+
+    def template(self, shift: int) -> str:
+        """The same, with braces for the index."""
+        return _TOKEN_SPELLINGS[self].format(f"t{self:d}_{{}}_{shift}")
 
 
 _TOKEN_SPELLINGS = ("%{}", "%{}", "^{}", "loc(#{})", "loc(#{})", "#{}", "@{}", "{}", 'dense<"{}">')
@@ -61,7 +65,8 @@ _TOKEN_NUMBERS = re.compile(r"t(\d)_(\d+)_(\d)")
 
 @lru_cache(maxsize=1 << 15)
 def slot(token: str) -> Slot:
-    return Slot(*map(int, _TOKEN_NUMBERS.findall(token)[0]))
+    [(kind, index, shift)] = _TOKEN_NUMBERS.findall(token)
+    return Slot(int(kind), int(index), int(shift))
 
 
 class Kinds:
@@ -289,7 +294,7 @@ class Kinds:
 
     def _first_tokens(self, kind: Token, shift: int, mark: Callable[[str], str], count: int) -> list[str]:
         made = self._tokens[kind, shift, mark]
-        made += (mark(kind.text(index, shift)) for index in range(len(made), count))
+        made += map(mark(kind.template(shift)).format, range(len(made), count))
         return made[:count]
 
     def _contents(self, region: int) -> Contents:

@@ -199,7 +199,7 @@ class Parser(AttributeParser):
         """Real programs have ops with ten thousand operands."""
         start = self.position
         listed = _USUAL_OPERAND.finditer(self.text, start, self.end) if self.match(_USUAL_OPERANDS) else ()
-        return [self.hole(Hole.NAME, found.start(), found[0], found.end()) for found in listed]
+        return self.holes_of(Hole.NAME, listed)
 
     def at_operand(self) -> bool:
         """Whether a value comes next that isn't a result of the next statement."""

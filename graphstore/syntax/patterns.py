@@ -1,5 +1,6 @@
 """Texts with slots, and filling in many of them at once."""
 
+from array import array
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
@@ -45,17 +46,19 @@ class Pool:
 class Patterns:
     def __init__(self) -> None:
         self._literals: dict[str, int] = {}
-        self._pieces: list[tuple[int, int, int]] = []
+        self._pieces = array("i")
+        """Three numbers each, as in a `Slot`."""
         self._counts: list[int] = []
 
     def add(self, parts: Iterable[str | Slot]) -> int:
-        before, literals = len(self._pieces), self._literals
+        pieces: list[int] = []
         for part in parts:
             if not isinstance(part, str):
-                self._pieces.append(part)
+                pieces += part
             elif part:
-                self._pieces.append((_LITERAL, literals.setdefault(part, len(literals)), 0))
-        self._counts.append(len(self._pieces) - before)
+                pieces += (_LITERAL, self._literals.setdefault(part, len(self._literals)), 0)
+        self._pieces.fromlist(pieces)
+        self._counts.append(len(pieces) // 3)
         return len(self._counts) - 1
 
     def filler(self, pool: Pool, resolvers: Mapping[int, Resolver]) -> Callable[[Ints, Ints], pa.Array]:
@@ -63,7 +66,7 @@ class Patterns:
         kinds, indexes, shifts = np.array(self._pieces, dtype=np.int32).reshape(-1, 3).T.copy()
         indexes[kinds == _LITERAL] += pool.add(pl.Series(list(self._literals), dtype=pl.String))
         kinds = kinds.astype(np.int8)
-        in_use = set(np.unique(kinds).tolist()) - {_LITERAL}
+        in_use = where(np.bincount(kinds[kinds != _LITERAL]) > 0).tolist()
         counts = np.array(self._counts, dtype=np.int32)
         starts = offsets(counts)
         texts = pool.texts

@@ -16,15 +16,16 @@ from graphstore.threads import in_background
 def read(source: Source) -> Tables:
     """The one program of a source, with every name resolved. It isn't verified."""
     try:
-        return compact(_tables(source, Expansion(Outline(source))))
+        checksum = in_background(lambda: source.checksum)
+        return compact(_tables(source, Expansion(Outline(source)), checksum.result()))
     except ParseError as error:
         raise error.at(Place.at(source.file, source.text(), error.offset)) from None
 
 
-def _tables(source: Source, expansion: Expansion) -> Tables:
+def _tables(source: Source, expansion: Expansion, checksum: int) -> Tables:
     values, attributes = in_background(expansion.value_rows), in_background(expansion.attribute_rows)
     tables = Tables.empty({} if source.on_disk else {source.program: source.data}).replace(
-        programs=rows("programs", name=[source.program], source=source.file, checksum=source.checksum, root=0),
+        programs=rows("programs", name=[source.program], source=source.file, checksum=checksum, root=0),
         ops=expansion.op_rows(),
         regions=expansion.region_rows(),
         blocks=expansion.block_rows,

@@ -194,6 +194,16 @@ class Scanner:
         self._hole_counts[kind] += 1
         return f"{OPEN}{int(kind)}{self._hole_counts[kind] - 1}{CLOSE}"
 
+    def holes_of(self, kind: Hole, matches: Iterable[re.Match[str]]) -> list[str]:
+        """Like `hole` for each, but quicker."""
+        if not self.recording:
+            return [found[0] for found in matches]
+        before = len(self.holes)
+        self.holes += [(kind, *found.span()) for found in matches]
+        numbers = range(self._hole_counts[kind], self._hole_counts[kind] + len(self.holes) - before)
+        self._hole_counts[kind] = numbers.stop
+        return [*map(f"{OPEN}{kind:d}{{}}{CLOSE}".format, numbers)]
+
     def with_literals(self, start: int, end: int) -> str:
         """Text that is in its one spelling already, with its strings and integers noted as holes."""
         if not self.recording:
