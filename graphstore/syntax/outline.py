@@ -69,11 +69,8 @@ class _Region:
     earlier: "tuple[_Region, ...]" = ()
     last: int = _NOTHING
     labels: int = 0
+    """Counted up to two."""
     labelled: bool = False
-
-    @property
-    def blocks(self) -> int:
-        return min(self.labels + (self.last != _NOTHING and not self.labelled), 2)
 
 
 class Outline:
@@ -147,12 +144,14 @@ class Outline:
                 add_owner(region.event)
                 region.last = piece.ending
                 continue
+            piece = (
+                piece
+                or region.opener.sequels.get((key, region.last, region.labels, region.labelled))
+                or region.opener.sequels.get((fine_keys[row], region.last, region.labels, region.labelled))
+            )
             if piece is None:
-                sequels, contents = region.opener.sequels, (region.last, region.blocks, region.labelled)
-                piece = sequels.get((key, *contents)) or sequels.get((fine_keys[row], *contents))
-                if piece is None:
-                    return row
-            if piece.role is not Role.BLANK:
+                return row
+            if piece is not self._blank:
                 self._place(piece, row)
                 region = self._open[-1]
         return len(self.lines)
@@ -160,29 +159,26 @@ class Outline:
     def _place(self, piece: Piece, row: int) -> None:
         event = head = len(self.event_pieces)
         region = self._open[-1]
-        earlier: tuple[_Region, ...] = ()
-        if piece.ordinal:
-            self._open.pop()
-            head, earlier = region.head, (*region.earlier, region)
         self.event_pieces.append(piece.id)
         self.event_rows.append(row)
-        self.event_owners.append(head if piece.ordinal else region.event)
+        self.event_owners.append(region.head if piece.ordinal else region.event)
         if piece.ordinal:
+            self._open.pop()
             # From here on, all that matters of a closed region is where it ended.
-            region.event = event
+            head, region.event = region.head, event
         if piece.opens:
-            self._open.append(_Region(piece, event, head, earlier))
+            self._open.append(_Region(piece, event, head, (*region.earlier, region) if piece.ordinal else ()))
             if len(self._open) > MAX_NESTING + 2:
                 raise ParseError(self.offset(event), f"regions are nested more than {MAX_NESTING:,} deep")
-        elif piece.role is Role.OP:
+        elif piece.ending != NONE:
             self._open[-1].last = piece.ending
         elif piece.role is Role.LABEL:
             if len(self._open) == 2:
                 raise ParseError(self.offset(event), "a block label can stand only in a region")
             region.labelled |= region.last == _NOTHING
-            region.labels += 1
+            region.labels = min(region.labels + 1, 2)
             region.last = _JUST_LABEL
-        else:
+        elif piece.role is Role.LOCATION_ALIAS:
             self._check_top_level(self.offset(event))
 
     def _check_top_level(self, offset: int) -> None:
@@ -242,7 +238,7 @@ class Outline:
         if tier:
             key = int(tier.keys[row]) + self._first_keys[tier.kinds]
             if closed:
-                region.opener.sequels[key, region.last, region.blocks, region.labelled] = piece
+                region.opener.sequels[key, region.last, region.labels, region.labelled] = piece
             else:
                 self._known[key] = piece
         self._place(piece, row)
@@ -261,7 +257,8 @@ class Outline:
         return None
 
     def _contents(self, region: _Region) -> Contents:
-        return Contents(region.blocks, region.labelled, self._ending_list[region.last] if region.last >= 0 else None)
+        blocks = min(region.labels + (region.last != _NOTHING and not region.labelled), 2)
+        return Contents(blocks, region.labelled, self._ending_list[region.last] if region.last >= 0 else None)
 
     def _piece(self, role: Role, *, ordinal: int = 0, opens: bool = False, template: int = NONE) -> Piece:
         self.pieces.append(Piece(len(self.pieces), role, ordinal, opens, template))
