@@ -103,7 +103,6 @@ class Store(Analytics, Presenting):
 
         The path of a rule or of a Python pass may stand where a pass's name does. `parameters` are for rules.
         """
-        from graphstore.pipelines.catalogue import is_ours
         from graphstore.pipelines.parsing import parse_pipeline
         from graphstore.pipelines.runner import run_pipeline
 
@@ -111,8 +110,7 @@ class Store(Analytics, Presenting):
         totals: list[PassReport] = []
         with backend.editing() as draft:
             chosen = None if program is None else _matching(self.programs, program)
-            # A user's query could match across programs.
-            apart = all(is_ours(stage.transform) for stage in stages)
+            apart = all(stage.transform.is_confined for stage in stages)
             for tables in backend.batches(chosen) if apart else [backend.tables(chosen)]:
                 transformed, reports = run_pipeline(tables, stages)
                 totals = list(map(operator.add, totals, reports)) if totals else reports

@@ -103,6 +103,18 @@ def test_a_rule_finds_the_ids_of_the_store(store, tmp_path):
     assert found == store.query("MATCH (o:Op {name: 'tf.Relu'}) RETURN o.id").to_series().to_list() != []
 
 
+def test_a_rule_gets_a_few_programs_at_a_time_unless_it_could_match_across_them(store, tmp_path):
+    model, first = store.copy(), tmp_path / "first.cypher"
+    first.write_text(
+        "MATCH (a:Op {name: 'x.start'}), (b:Op {name: 'x.start'}) WHERE a.id < b.id RETURN b.id AS rename, 'x.later' AS to"
+    )
+    for each in (store, model):
+        reports = each.transform(ROOT / "examples" / "rules" / "forward-identity.cypher") + each.transform(first)
+        assert [report.changed for report in reports] == [True, True]
+    assert_same(store, model)
+    assert store.query("MATCH (o:Op {name: 'x.later'}) RETURN o.program").rows() == [("e",)]
+
+
 def test_a_bad_file_after_a_written_batch_leaves_the_store(store, tmp_path):
     before = store.path.read_bytes()
     (tmp_path / "in" / "z.mlir").write_text("func.func @f(")

@@ -12,7 +12,6 @@ from graphstore.inputs.chunks import SEPARATOR
 from graphstore.inputs.loading import load_sources
 from graphstore.ir.combine import select
 from graphstore.ir.tables import Tables
-from graphstore.pipelines.catalogue import is_ours
 from graphstore.pipelines.parsing import Stage, parse_pipeline
 from graphstore.pipelines.runner import run_pipeline
 from graphstore.reports import PassReport
@@ -49,8 +48,7 @@ class Job:
             stages = self.stages()
         except Error as error:
             return [Error(_naming(source.file, error.message)) for source in sources]
-        # A user's query could match across programs, or depend on their names.
-        if self.split or not all(is_ours(stage.transform) for stage in stages):
+        if self.split or not all(stage.transform.is_confined for stage in stages):
             return [outcome for source in sources for outcome in self._run([source], stages)]
         numbered = [dataclasses.replace(source, program=str(place)) for place, source in enumerate(sources)]
         return self._run(numbered, stages) if sources else []

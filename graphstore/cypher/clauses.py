@@ -65,6 +65,11 @@ def calls(query: Cypher, places: range, *functions: str) -> list[int]:
     return [place for place in places if query.is_keyword(place, *functions) and query[place + 1].key == "("]
 
 
+def merges_rows(query: Cypher, clause: Clause) -> bool:
+    is_distinct = clause.keyword == "WITH" and query[clause.places.start + 1].key == "DISTINCT"
+    return is_distinct or bool(calls(query, clause.places, *AGGREGATES))
+
+
 def subqueries(query: Cypher) -> list[range]:
     """The places in the braces of each EXISTS or COUNT."""
     braces = (place for place in range(len(query)) if query.keys(place, 2) == ("{", "MATCH"))

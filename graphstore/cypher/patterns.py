@@ -18,6 +18,11 @@ class Element:
     rest: int
     """The place of the first token after the labels."""
 
+    @property
+    def key(self) -> str:
+        """Its variable or, if it has none, a name that no other element has."""
+        return self.variable or f"({self.first})"
+
 
 def relationships(query: Cypher) -> Iterator[Element]:
     for place in range(len(query)):
@@ -38,6 +43,15 @@ def nodes(query: Cypher) -> Iterator[Element]:
             node = _element(query, place)
             if query[node.rest].key in (")", "{"):
                 yield node
+
+
+def ends(query: Cypher, edge: Element) -> tuple[Element, Element] | None:
+    """The nodes to the left and to the right of a relationship, if both are plain to see."""
+    dash = query[edge.first].key == "["
+    left = edge.first - 1 - dash - (query[edge.first - 1 - dash].key == "<")
+    right = edge.last + 1 + dash + (query[edge.last + 1 + dash].key == ">")
+    found = [node for node in nodes(query) if node.last == left or node.first == right]
+    return (found[0], found[1]) if len(found) == 2 else None
 
 
 def is_connected(query: Cypher, node: Element) -> bool:

@@ -24,6 +24,11 @@ class Pass:
         """What reports and errors call it."""
         return self.name
 
+    @property
+    def is_confined(self) -> bool:
+        """Whether it does the same to a program whichever others are beside it. All of ours do."""
+        return type(self).__module__.startswith("graphstore.transforms.")
+
     def run(self, ir: "Context") -> None:
         raise NotImplementedError
 

@@ -29,10 +29,6 @@ def pass_names() -> list[str]:
     return sorted(_modules().keys() | _offered().names)
 
 
-def is_ours(transform: Pass) -> bool:
-    return type(transform).__module__.startswith(transforms.__name__ + ".")
-
-
 def pass_named(name: str) -> type[Pass]:
     """By its name, or as `FILE.py`, or `FILE.py:NAME` if the file has several."""
     if name in _modules():

@@ -39,7 +39,7 @@ class _Bound(NamedTuple):
 def candidates(tables: Tables, query: Cypher, parameters: Mapping[str, Any], through_islands: bool) -> Part | None:
     """None if the query has a pattern that this can't follow, such as one of varying length."""
     nodes = [node for node in patterns.nodes(query) if node.labels or patterns.is_connected(query, node)]
-    hops = [hop for edge in patterns.relationships(query) if (hop := _hop(query, edge, nodes))]
+    hops = [hop for edge in patterns.relationships(query) if (hop := _hop(query, edge))]
     if len(hops) < len([*patterns.relationships(query)]) or not _all_labelled(query, nodes, hops):
         return None
     search = _Search(tables, query, parameters, hops, through_islands)
@@ -58,14 +58,12 @@ def candidates(tables: Tables, query: Cypher, parameters: Mapping[str, Any], thr
     return Part(found["Op"], alone=True, values=found["Value"])
 
 
-def _hop(query: Cypher, edge: Element, nodes: list[Element]) -> _Hop | None:
+def _hop(query: Cypher, edge: Element) -> _Hop | None:
     backward, forward = query[edge.first - 2].key == "<", query[edge.last + 2].key == ">"
-    left = [node for node in nodes if node.last == edge.first - 2 - backward]
-    right = [node for node in nodes if node.first == edge.last + 2 + forward]
-    label = "|".join(edge.labels).upper()
-    if label not in _KNOWN_EDGES or query[edge.rest].key == "*" or backward == forward or not (left and right):
+    label, ends = "|".join(edge.labels).upper(), patterns.ends(query, edge)
+    if label not in _KNOWN_EDGES or query[edge.rest].key == "*" or backward == forward or not ends:
         return None
-    return _Hop(label, left[0], right[0]) if forward else _Hop(label, right[0], left[0])
+    return _Hop(label, *ends) if forward else _Hop(label, ends[1], ends[0])
 
 
 def _labels(node: Element, hops: list[_Hop]) -> set[str]:
@@ -109,13 +107,13 @@ class _Search:
         """What each op and value of the group can be, by its variable."""
         bound: dict[str, _Bound] = {}
         for node in group:
-            [label], name = _labels(node, self._hops), _variable(node)
+            [label], name = _labels(node, self._hops), node.key
             if label != "Attr":
                 ids, known = self._allowed(node, label), bound.get(name) or scope.get(name)
                 bound[name] = _Bound(label, ids & known.ids if known and known.label == label else ids)
         hops = [hop for hop in self._hops if hop.source in group and hop.label != "HAS_ATTR"]
         for hop in (hops + hops[::-1]) * _SWEEPS:
-            (_, sources), (_, targets) = bound[_variable(hop.source)], bound[_variable(hop.target)]
+            (_, sources), (_, targets) = bound[hop.source.key], bound[hop.target.key]
             starts, ends = self._ends(hop.label)
             kept = sources[starts] & targets[ends]
             sources &= mask_of(starts[kept], len(sources))
@@ -160,7 +158,3 @@ def _given(query: Cypher, node: Element, property: str) -> Iterator[range]:
         is_about_it = query[test.start].identifier == node.variable and query.keys(test.start + 1, 2) == (".", property)
         if is_about_it and query[test.start + 3].key in ("=", "IN"):
             yield test[4:]
-
-
-def _variable(node: Element) -> str:
-    return node.variable or f"({node.first})"

@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 
 from graphstore.cypher import patterns
-from graphstore.cypher.clauses import AGGREGATES, Clause, calls, clauses, items, subqueries
+from graphstore.cypher.clauses import Clause, clauses, items, merges_rows, subqueries
 from graphstore.cypher.respell import Edit, edited
 from graphstore.cypher.tokens import Cypher
 
@@ -49,7 +49,7 @@ def footprint_of(rule: Cypher) -> Footprint:
             staying = passed if clause.keyword == "WITH" else []
             leaving = [name for name in dict.fromkeys(variables) if name not in staying]
             added = [] if "*" in listed else [f"`{column}`" for column in columns]
-            if _merges_rows(query, clause):
+            if merges_rows(query, clause):
                 lost += [*leaving, *columns.values()]
                 columns = {}
             else:
@@ -89,11 +89,6 @@ def _hidden_patterns(query: Cypher, parts: list[Clause]) -> list[range]:
     return inner + outer
 
 
-def _merges_rows(query: Cypher, clause: Clause) -> bool:
-    is_distinct = clause.keyword == "WITH" and query[clause.places.start + 1].key == "DISTINCT"
-    return is_distinct or bool(calls(query, clause.places, *AGGREGATES))
-
-
 def _key(variable: str, label: str | None) -> str:
     name = f"`{variable}`"
     keys = {"Op": f"{name}.id * 2", "Value": f"{name}.id * 2 + 1"}
@@ -105,8 +100,8 @@ def _key(variable: str, label: str | None) -> str:
 def _is_near(query: Cypher, places: range, known: set[str]) -> bool:
     """Whether the patterns there reach no further than the neighbours of matched nodes."""
     nodes = [node for node in patterns.nodes(query) if node.first in places]
-    distance = {node.variable or str(node.first): 0.0 if node.variable in known else _FAR for node in nodes}
-    ends = {place: node.variable or str(node.first) for node in nodes for place in (node.first, node.last)}
+    distance = {node.key: 0.0 if node.variable in known else _FAR for node in nodes}
+    ends = {place: node.key for node in nodes for place in (node.first, node.last)}
     edges = [
         (
             ends[max(place for place in ends if place < edge.first)],

@@ -18,6 +18,7 @@ from graphstore.reports import Match
 from graphstore.rules.apply import apply_matches
 from graphstore.rules.candidates import candidates
 from graphstore.rules.clashes import clashes
+from graphstore.rules.confinement import is_confined
 from graphstore.rules.footprint import Footprint, footprint_of
 from graphstore.rules.islands import settle_islands
 from graphstore.rules.matches import check_ids, subjects
@@ -37,6 +38,10 @@ class RulePass(Pass):
     @property
     def title(self) -> str:
         return self.rule.query.file
+
+    @property
+    def is_confined(self) -> bool:
+        return is_confined(self.rule)
 
     def run(self, ir: Context) -> None:
         footprint, headway = footprint_of(self.rule.query), _Headway(len(ir.tables.ops))

@@ -43,6 +43,8 @@ class Step(NamedTuple):
 @dataclass(frozen=True)
 class Rule:
     query: Cypher
+    returned: Mapping[str, Item]
+    """By column."""
     steps: tuple[Step, ...]
     """In the order that they are applied."""
     template: str
@@ -68,7 +70,7 @@ class Rule:
         for step in steps:
             id_columns |= {step.arguments[part]: kind for part, kind in _ARGUMENT_IDS.items() if part in step.arguments}
         _check_ids(query, returned, id_columns)
-        return cls(query, tuple(steps), template, inputs, id_columns)
+        return cls(query, returned, tuple(steps), template, inputs, id_columns)
 
 
 def is_rule(query: Cypher) -> bool:
