@@ -21,6 +21,10 @@ SIZES = {"200k": 1, "2M": 10}
 _PRUNE = "tf-executor-graph-pruning"
 _THREE_OPS = """MATCH (:Op {name: 'tf.AddV2'})-[:FEEDS]->(:Op {name: 'tf.ConcatV2'})-[:FEEDS]->(o:Op {name: 'tf.Relu'})
     RETURN o.line"""
+_IN_PYTHON = """import pathlib, sys, graphstore
+store = graphstore.read(sys.argv[1])
+store.transform(sys.argv[2])
+pathlib.Path(sys.argv[3]).write_text(store.to_mlir())"""
 _ON_EXECUTOR_FORM = (
     _PRUNE,
     "tf-executor-island-coarsening",
@@ -65,6 +69,10 @@ def jobs(inputs: Inputs, mlir_opt: str) -> dict[str, Job]:
         (store := inputs.folder / "loaded.kuzu").unlink(missing_ok=True)
         return (*OURS, "load", store, executor_form(size)), opt("", partial(executor_form, size))()[1]
 
+    def in_python(size: int) -> tuple[Command, Command]:
+        ours: Command = (sys.executable, "-c", _IN_PYTHON, executor_form(size), _PRUNE, inputs.folder / "output")
+        return ours, opt(_PRUNE, partial(executor_form, size))()[1]
+
     def stats(size: int) -> tuple[Command, Command]:
         generic = inputs.by_reference(executor_form(size), "--generic")
         peer: Command = (mlir_opt, generic, "--allow-unregistered-dialect", "--print-op-stats", "-o", "/dev/null")
@@ -99,6 +107,7 @@ def jobs(inputs: Inputs, mlir_opt: str) -> dict[str, Job]:
             f"StableHLO with inline locations, {label}": opt(
                 "", partial(located, size), "--debuginfo", "--local-scope"
             ),
+            f"pruning through the Python API, {label}": partial(in_python, size),
             f"load, {label}": partial(load, size),
             f"stats, {label}": partial(stats, size),
             f"three-op pattern, {label}": partial(pattern, size),
