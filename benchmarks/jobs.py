@@ -18,7 +18,7 @@ EXAMPLE = Path(__file__).parents[1] / "examples" / "classifier.mlir"
 SIZES = {"200k": 1, "2M": 10}
 """In multiples of 200,000 ops."""
 
-_PRUNE = "tf-executor-graph-pruning"
+PRUNE = "tf-executor-graph-pruning"
 _THREE_OPS = """MATCH (:Op {name: 'tf.AddV2'})-[:FEEDS]->(:Op {name: 'tf.ConcatV2'})-[:FEEDS]->(o:Op {name: 'tf.Relu'})
     RETURN o.line"""
 _IN_PYTHON = """import pathlib, sys, graphstore
@@ -26,7 +26,7 @@ store = graphstore.read(sys.argv[1])
 store.transform(sys.argv[2])
 pathlib.Path(sys.argv[3]).write_text(store.to_mlir())"""
 _ON_EXECUTOR_FORM = (
-    _PRUNE,
+    PRUNE,
     "tf-executor-island-coarsening",
     "tf-executor-to-functional-conversion",
     "tf-executor-update-control-dependencies",
@@ -70,8 +70,8 @@ def jobs(inputs: Inputs, mlir_opt: str) -> dict[str, Job]:
         return (*OURS, "load", store, executor_form(size)), opt("", partial(executor_form, size))()[1]
 
     def in_python(size: int) -> tuple[Command, Command]:
-        ours: Command = (sys.executable, "-c", _IN_PYTHON, executor_form(size), _PRUNE, inputs.folder / "output")
-        return ours, opt(_PRUNE, partial(executor_form, size))()[1]
+        ours: Command = (sys.executable, "-c", _IN_PYTHON, executor_form(size), PRUNE, inputs.folder / "output")
+        return ours, opt(PRUNE, partial(executor_form, size))()[1]
 
     def stats(size: int) -> tuple[Command, Command]:
         generic = inputs.by_reference(executor_form(size), "--generic")
@@ -91,7 +91,7 @@ def jobs(inputs: Inputs, mlir_opt: str) -> dict[str, Job]:
         loop = 'for file in "$2"/*; do "$1" --cse "$file" -o "$3/${file##*/}"; done'
         return (*OURS, "opt", folder, "--cse", "--out-dir", out), ("sh", "-c", loop, "sh", mlir_opt, folder, out)
 
-    found = {f"{_PRUNE}, 20 ops": opt(_PRUNE, lambda: EXAMPLE), "cse, 1,000 files": corpus}
+    found = {f"{PRUNE}, 20 ops": opt(PRUNE, lambda: EXAMPLE), "cse, 1,000 files": corpus}
     for label, size in SIZES.items():
         sources = dict.fromkeys(_ON_EXECUTOR_FORM, partial(executor_form, size))
         sources |= dict.fromkeys(_ON_ONE_ISLAND, partial(one_island, size))
